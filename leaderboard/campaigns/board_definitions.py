@@ -56,14 +56,18 @@ class BoardDefinition:
 
 
 def board_definitions(phase: Phase) -> list[BoardDefinition]:
-    """All of the phase's boards, in the order in which they are listed."""
-    test_sets = list(phase.test_sets.all())
+    """All of the phase's boards, in the order in which they are listed.
+
+    A retired test set is on none of them, and a named board of retired pairs alone is left out.
+    """
+    test_sets = phase.active_test_sets
     found = [_define(phase, Role.PAIR, each.pair, each.pair, [each]) for each in test_sets]
     found.append(_define(phase, Role.OVERALL, OVERALL, "Overall", test_sets))
     for board in phase.named_boards.all():
         wanted = {pair.lower() for pair in board.pairs}
         chosen = [each for each in test_sets if not wanted or each.pair.lower() in wanted]
-        found.append(_define(phase, Role.NAMED, board.slug, board.name, chosen, board))
+        if chosen or not wanted:
+            found.append(_define(phase, Role.NAMED, board.slug, board.name, chosen, board))
     if phase.is_split:
         found.append(_define(phase, Role.PUBLIC, PUBLIC, "Public split", test_sets))
     return found

@@ -57,6 +57,8 @@ class Campaign(models.Model):
     organisers = models.ManyToManyField(
         settings.AUTH_USER_MODEL, related_name="organised_campaigns", blank=True
     )
+    # Unlisted and closed, but still at its address. So are an archived task and phase.
+    archived = models.BooleanField(default=False, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:
@@ -102,6 +104,17 @@ class Task(models.Model):
         blank=True,
         help_text="A figure or a weighted mean. Empty for the protocol's or the kind's usual one.",
     )
+    coverage = models.CharField(
+        max_length=20,
+        blank=True,
+        help_text="Which segments count where the gold has gaps. Empty for the protocol's choice.",
+    )
+    ratings = models.CharField(
+        "repeated ratings",
+        max_length=20,
+        blank=True,
+        help_text="How one translation's ratings are combined. Empty for the protocol's choice.",
+    )
     mqm_weights = models.JSONField(
         "MQM weights", default=dict, blank=True, help_text="Those that differ from the usual ones."
     )
@@ -119,6 +132,9 @@ class Task(models.Model):
     systems_per_team = models.PositiveSmallIntegerField(
         "ranked systems per team", default=1, validators=[MinValueValidator(1)]
     )
+    # Unlisted and closed, and only organisers see its boards. Its submissions are kept.
+    retired = models.BooleanField(default=False, editable=False)
+    archived = models.BooleanField(default=False, editable=False)
 
     class Meta:
         ordering = ["pk"]
@@ -126,6 +142,15 @@ class Task(models.Model):
 
     def __str__(self) -> str:
         return f"{self.campaign.slug}/{self.slug}"
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether its campaign's pages and the API list it."""
+        return not (self.retired or self.archived)
+
+    @property
+    def listed_phases(self) -> list["Phase"]:
+        return [phase for phase in self.phases.all() if not phase.archived]
 
     def clean(self) -> None:
         if self.kind not in KINDS:
@@ -173,6 +198,11 @@ class Phase(models.Model):
         help_text="This share of each test set, such as 0.3, gets a board that everyone sees "
         "while results are hidden. Every other board uses only the remaining segments.",
     )
+    # The time zones in which the three times were entered: "UTC", "AoE", a place, or unknown.
+    opens_zone = models.CharField(max_length=64, blank=True, editable=False)
+    closes_zone = models.CharField(max_length=64, blank=True, editable=False)
+    publish_at_zone = models.CharField(max_length=64, blank=True, editable=False)
+    archived = models.BooleanField(default=False, editable=False)
     # Decides which segments are public. Drawn once, and shown to nobody.
     split_secret = models.CharField(max_length=64, blank=True, editable=False)
     announced = models.BooleanField(default=False, editable=False)
@@ -235,10 +265,28 @@ class Phase(models.Model):
         return self.public_share is not None
 
     @property
+    def is_archived(self) -> bool:
+        """Whether it is archived, by itself or with its task or campaign."""
+        return self.archived or self.task.archived or self.task.campaign.archived
+
+    @property
+    def shut_reason(self) -> str:
+        """Why it takes no uploads whatever its dates say, as a sentence. Empty if it does."""
+        if self.task.retired:
+            return "The organisers have retired this task."
+        return "The organisers have archived this phase." if self.is_archived else ""
+
+    @property
+    def active_test_sets(self) -> list["TestSet"]:
+        """Those that are not retired. It uses prefetched `test_sets`."""
+        return [each for each in self.test_sets.all() if not each.retired]
+
+    @property
     def state(self) -> str:
         """`upcoming`, `open` or `closed`, by the clock and for a team without extra time."""
         now = timezone.now()
-        if self.published_by(now) or (self.closes is not None and self.closes < now):
+        is_late = self.closes is not None and self.closes < now
+        if is_late or self.published_by(now) or self.shut_reason:
             return "closed"
         return "upcoming" if self.opens is not None and now < self.opens else "open"
 
@@ -250,11 +298,17 @@ class TestSet(models.Model):
 
     phase = models.ForeignKey(Phase, models.CASCADE, related_name="test_sets")
     pair = models.CharField("language pair", max_length=50, validators=[validate_pair])
+    # Its earlier names, oldest first. Their addresses lead to this one.
+    former_pairs = models.JSONField(default=list, blank=True, editable=False)
+    # On no board and closed to uploads. Its entries are kept.
+    retired = models.BooleanField(default=False, editable=False)
     exclude_systems = models.JSONField(default=list, blank=True)
     exclude_segments = models.JSONField(default=list, blank=True)
     # A stored file that gives each segment's domain and document, and its name.
     documents = models.CharField(max_length=64, blank=True, editable=False)
     documents_name = models.CharField(max_length=200, blank=True, editable=False)
+    # As `Gold.stated_pair`, for that file.
+    documents_pair = models.CharField(max_length=50, blank=True, editable=False)
     own_manifest = models.CharField(max_length=64, blank=True, editable=False)
     gold = models.ForeignKey(
         "Gold", models.RESTRICT, null=True, blank=True, related_name="+", editable=False
@@ -362,6 +416,8 @@ class Gold(StoredFile):
     version = models.PositiveIntegerField(editable=False)
     reason = models.TextField(blank=True, validators=[validate_storable])
     summary = models.JSONField(default=dict, blank=True, editable=False)
+    # The pair to take from the file, where the test set has been renamed since. Else empty.
+    stated_pair = models.CharField(max_length=50, blank=True, editable=False)
     reader_version = models.PositiveSmallIntegerField(
         default=current_reader_version, editable=False
     )

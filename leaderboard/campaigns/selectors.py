@@ -5,7 +5,7 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from leaderboard.accounts.models import User
-from leaderboard.campaigns.models import Campaign, Phase, TestSet
+from leaderboard.campaigns.models import Campaign, Phase, Task, TestSet
 from leaderboard.campaigns.permissions import Viewer, may_see_campaign
 from leaderboard.core.text import one_line
 
@@ -18,6 +18,21 @@ def organised_campaigns(user: Viewer) -> QuerySet[Campaign]:
 
 def visible_campaigns(user: Viewer) -> QuerySet[Campaign]:
     return Campaign.objects.filter(Q(draft=False) | Q(pk__in=organised_campaigns(user)))
+
+
+def listed_campaigns(user: Viewer) -> QuerySet[Campaign]:
+    """Those on the front page and in the API's list. An archived one has only its address."""
+    return visible_campaigns(user).filter(archived=False)
+
+
+def listed_tasks(campaign: Campaign) -> QuerySet[Task]:
+    return campaign.tasks.filter(retired=False, archived=False)
+
+
+def listed_phases(campaign: Campaign) -> QuerySet[Phase]:
+    """The phases on the campaign's pages, with their tasks, in the order of both."""
+    phases = Phase.objects.filter(task__in=listed_tasks(campaign), archived=False)
+    return phases.select_related("task__campaign").order_by("task", "pk")
 
 
 def campaign_or_404(user: Viewer, campaign: str) -> Campaign:
@@ -37,7 +52,7 @@ def phase_or_404(user: Viewer, campaign: str, task: str, phase: str) -> Phase:
 
 
 def pair_or_404(phase: Phase, pair: str) -> TestSet:
-    return get_object_or_404(phase.test_sets, pair__iexact=_checked_slug(pair))
+    return get_object_or_404(phase.test_sets, retired=False, pair__iexact=_checked_slug(pair))
 
 
 def _checked_slug(text: str) -> str:

@@ -35,6 +35,7 @@ PHASE_FIELDS = (
     *("slug", "name", "opens", "closes", "results"),
     *("daily_limit", "total_limit", "publish_at", "release_gold", "public_share"),
 )
+_TASK_CHANGES = (*TASK_FIELDS, "coverage", "ratings")
 BOARD_FIELDS = named_boards.FIELDS
 
 
@@ -70,7 +71,7 @@ def copy_campaign(actor: Actor, source: Campaign, *, slug: str, name: str) -> Ca
         save_page(actor, Page(campaign=campaign), **_values(page, PAGE_FIELDS))
     kept = ("slug", "name", "results", "daily_limit", "total_limit", "public_share")
     for old_task in source.tasks.prefetch_related("phases__test_sets"):
-        task = create_task(actor, campaign, **_values(old_task, TASK_FIELDS))
+        task = create_task(actor, campaign, **_values(old_task, _TASK_CHANGES))
         for old_phase in old_task.phases.all():
             phase = create_phase(actor, task, **_values(old_phase, kept))
             for old in old_phase.test_sets.all():
@@ -108,7 +109,7 @@ def save_page(actor: Actor, page: Page, **fields: Any) -> Page:
 @transaction.atomic
 def create_task(actor: Actor, campaign: Campaign, **fields: Any) -> Task:
     task = Task(campaign=campaign)
-    change(task, fields, TASK_FIELDS)
+    change(task, fields, _TASK_CHANGES)
     audit.log(campaign, actor, Action.ADDED, task)
     return task
 
@@ -128,7 +129,7 @@ def update_task(actor: Actor, task: Task, **changes: Any) -> Task:
             raise Refusal("A task's kind cannot change once it has gold or a manifest.")
         if changes.get("protocol", current.protocol) != current.protocol:
             changes.setdefault("primary", "")
-        changed = audit.change_and_log(current.campaign, actor, current, changes, TASK_FIELDS)
+        changed = audit.change_and_log(current.campaign, actor, current, changes, _TASK_CHANGES)
         for phase in current.phases.select_for_update(no_key=True) if changed else ():
             for test_set in phase.test_sets.all():
                 refresh(test_set)
