@@ -1,6 +1,6 @@
 """The errors that services raise, and that pages, the API and the command line show."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
@@ -27,6 +27,18 @@ class Refusal(Exception):
         return "\n".join(self.lines)
 
 
+class InvalidFields(Refusal):
+    """A refusal of some fields' values. Each line starts with its field's label, if it has one."""
+
+    def __init__(self, by_field: Iterable[tuple[str, str]], labels: Mapping[str, str]) -> None:
+        self.by_field = tuple(by_field)
+        super().__init__(
+            Problem(f"{labels[name]}: {text}" if labels.get(name) else text)
+            for name, text in self.by_field
+        )
+        self.args = (self.by_field, labels)
+
+
 class NotAllowed(Refusal):
     status = 403
 
@@ -44,16 +56,20 @@ class StorageFailed(Refusal):
 
 
 @contextmanager
-def refusing() -> Iterator[None]:
-    """Turn a refused file or an invalid model into a `Refusal`."""
+def refusing(labels: Mapping[str, str] | None = None) -> Iterator[None]:
+    """Turn a refused file or an invalid model into a `Refusal`.
+
+    Fields are called by their `labels`, or else by their keys, as a bundle has them.
+    """
     try:
         yield
     except ScoringError as error:
         raise Refusal(error.problems, error.omitted) from error
     except ValidationError as error:
-        by_field = error.update_error_dict({})
-        raise Refusal(
-            Problem(text if field == NON_FIELD_ERRORS else f"{field.replace('_', ' ')}: {text}")
-            for field, errors in by_field.items()
+        by_field = [
+            (name, text)
+            for name, errors in error.update_error_dict({}).items()
             for text in ValidationError(errors).messages
-        ) from error
+        ]
+        keys = {name: name for name, _ in by_field if name != NON_FIELD_ERRORS}
+        raise InvalidFields(by_field, labels or keys) from error

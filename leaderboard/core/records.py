@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
 from django.db import IntegrityError, models, transaction
+from django.utils.text import capfirst
 
 from leaderboard.core.errors import Refusal, refusing
 
@@ -14,15 +15,21 @@ M = TypeVar("M", bound=models.Model)
 
 def save_valid(record: M) -> M:
     """Validate and save the record. Raises Refusal if it is invalid."""
-    with refusing():
+    with refusing(label_fields(record)):
         record.full_clean()
     try:
         with transaction.atomic():
             record.save()
     except IntegrityError as error:
         # Two requests passed validation together, and the constraint stopped the second.
-        raise Refusal("That already exists.") from error
+        raise Refusal("Someone has just added the same. Reload the page to see it.") from error
     return record
+
+
+def label_fields(record: models.Model) -> dict[str, str]:
+    """What forms call each of the record's fields."""
+    labels = {field.name: str(capfirst(field.verbose_name)) for field in record._meta.fields}
+    return labels | {"slug": "Short name"}
 
 
 def locked(record: M) -> M:
