@@ -310,6 +310,9 @@ class TestSet(models.Model):
     # As `Gold.stated_pair`, for that file.
     documents_pair = models.CharField(max_length=50, blank=True, editable=False)
     own_manifest = models.CharField(max_length=64, blank=True, editable=False)
+    # The stored test-set file that `own_manifest` was read from, if it has texts, and its name.
+    source = models.CharField(max_length=64, blank=True, editable=False)
+    source_name = models.CharField(max_length=200, blank=True, editable=False)
     gold = models.ForeignKey(
         "Gold", models.RESTRICT, null=True, blank=True, related_name="+", editable=False
     )
@@ -437,6 +440,19 @@ class Gold(StoredFile):
 
     def __str__(self) -> str:
         return f"{self.test_set} version {self.version}"
+
+
+class ParsedFile(models.Model):
+    """One pair's gold, documents or translations as read from a larger file; see `parsed_files`."""
+
+    # A digest of the file and of all that decides how it is read.
+    key = models.CharField(max_length=64, primary_key=True)
+    # The SHA-256 of the file that was read, and of the stored result.
+    source = models.CharField(max_length=64, db_index=True)
+    sha256 = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return self.key
 
 
 class AuditEvent(models.Model):
