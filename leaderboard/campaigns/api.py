@@ -11,7 +11,12 @@ from leaderboard.accounts.api import ANYONE
 from leaderboard.campaigns import downloads, models, secrecy
 from leaderboard.campaigns.board_definitions import BoardDefinition, Role, board_definitions
 from leaderboard.campaigns.permissions import is_organiser, may_see_test_data
-from leaderboard.campaigns.selectors import campaign_or_404, phase_or_404, visible_campaigns
+from leaderboard.campaigns.selectors import (
+    campaign_or_404,
+    listed_campaigns,
+    listed_tasks,
+    phase_or_404,
+)
 from leaderboard.core.http.api import FILE_REPLY, Page, Paging, replies
 from leaderboard.core.http.files import download
 from leaderboard.core.text import one_line
@@ -37,6 +42,8 @@ class Task(Schema):
     kind: str
     protocol: str = Field(description="The official ranking that it follows, or empty.")
     primary: str = Field(description="The figure, or weighted mean, that ranks its boards.")
+    coverage: str = Field(description="`complete` or `pairwise`. Empty for the protocol's.")
+    ratings: str = Field(description="`standardised` or `raw`. Empty for the protocol's.")
     mqm_weights: dict[str, float] = Field(description="Those that differ from the usual ones.")
     systems_per_team: int = Field(description="How many systems of one team are ranked.")
 
@@ -85,10 +92,13 @@ class TestSet(Schema):
     pair: str
     ready: bool = Field(description="Whether uploads can be checked against it.")
     segments: int | None = Field(description="Null until it is ready and the phase opens.")
-    exclude_segments: list[int] | None = Field(
+    exclude_segments: list[int | str] | None = Field(
         description="Predicted, but left out of the figures. Null until the results are public."
     )
-    inputs: list[StoredFile] = Field(description="Empty until the phase opens.")
+    inputs: list[StoredFile] = Field(
+        description="Empty until the phase opens. A file for all pairs is listed under each, "
+        "with the same `sha256`."
+    )
 
 
 class CampaignPage(Page[Campaign]):
@@ -110,7 +120,7 @@ class TestSetPage(Page[TestSet]):
 @router.get("/campaigns", response=replies(CampaignPage, 422))
 def list_campaigns(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
     """Newest first."""
-    items, rest = paging.cut(visible_campaigns(request.user))
+    items, rest = paging.cut(listed_campaigns(request.user))
     return {"items": items, **rest}
 
 
@@ -121,7 +131,7 @@ def get_campaign(request: HttpRequest, campaign: str) -> models.Campaign:
 
 @router.get("/campaigns/{campaign}/tasks", response=replies(TaskPage, 422))
 def list_tasks(request: HttpRequest, campaign: str, paging: Query[Paging]) -> dict[str, Any]:
-    items, rest = paging.cut(campaign_or_404(request.user, campaign).tasks.all())
+    items, rest = paging.cut(listed_tasks(campaign_or_404(request.user, campaign)))
     return {"items": items, **rest}
 
 
@@ -130,7 +140,8 @@ def list_phases(
     request: HttpRequest, campaign: str, task: str, paging: Query[Paging]
 ) -> dict[str, Any]:
     found = get_object_or_404(campaign_or_404(request.user, campaign).tasks, slug=one_line(task))
-    items, rest = paging.cut(found.phases.prefetch_related("test_sets", "named_boards"))
+    phases = found.phases.filter(archived=False)
+    items, rest = paging.cut(phases.prefetch_related("test_sets", "named_boards"))
     return {"items": items, **rest}
 
 
@@ -147,7 +158,7 @@ def list_test_sets(
     opened = may_see_test_data(request.user, found)
     # Segments are often excluded for what their gold is like.
     shows_excluded = (opened and found.is_public) or is_organiser(request.user, found.task.campaign)
-    test_sets, rest = paging.cut(found.test_sets.prefetch_related("inputs"))
+    test_sets, rest = paging.cut(found.test_sets.filter(retired=False).prefetch_related("inputs"))
     items = [
         {
             "pair": each.pair,

@@ -7,6 +7,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
+from difflib import get_close_matches
 
 import scoring
 from leaderboard.campaigns import loading
@@ -32,22 +33,64 @@ def clean_system_names(kind: str, names: Iterable[str]) -> list[str]:
     return cleaned
 
 
-def clean_segment_ids(ids: Iterable[int]) -> list[int]:
-    cleaned, highest = set(ids), limits().segment_id
-    if not all(type(each) is int and 0 <= each <= highest for each in cleaned):
-        raise Refusal(f"A segment id is a whole number from 0 to {highest:,}.")
-    return sorted(cleaned)
+def clean_segment_ids(ids: Iterable[int | str]) -> list[int | str]:
+    """Sort ids, which are all whole numbers or all text. Numbers among text ids become text."""
+    given, highest = list(ids), limits().segment_id
+    if any(isinstance(each, str) for each in given):
+        return sorted({one_line(str(each)) for each in given} - {""})
+    if not all(type(each) is int and 0 <= each <= highest for each in given):
+        raise Refusal(f"A segment id is text, or a whole number from 0 to {highest:,}.")
+    return sorted(set(given))
 
 
 def check_excluded_segments(test_set: TestSet, manifest: scoring.Manifest) -> None:
     known = set(manifest.segments)
     if unknown := [each for each in test_set.exclude_segments if each not in known]:
+        if isinstance(manifest.segments[0], str):
+            hint = suggest(str(unknown[0]), map(str, manifest.segments))
+            hint = hint or f" Its ids look like “{manifest.segments[0]}”."
+        else:
+            hint = f" Its ids run from {min(known)} to {max(known)}."
         raise Refusal(
-            f"{test_set.pair} has no segment {list_some(unknown)} to exclude. "
-            f"Its ids run from {min(known)} to {max(known)}."
+            f"{test_set.pair} has no segment {list_some(unknown)} to exclude.{hint} "
+            "Correct its excluded segments."
         )
     if known <= set(test_set.exclude_segments):
-        raise Refusal(f"That would exclude every segment of {test_set.pair}.")
+        raise Refusal(f"That would exclude every segment of {test_set.pair}. Leave some in.")
+
+
+def check_excluded_systems(test_set: TestSet, manifest: scoring.Manifest) -> None:
+    refuse_unknown_systems(test_set.pair, test_set.exclude_systems, manifest.systems)
+    if manifest.systems and set(manifest.systems) <= set(test_set.exclude_systems):
+        raise Refusal(f"That would exclude every system of {test_set.pair}. Leave some in.")
+
+
+def refuse_unknown_systems(owner: str, excluded: Iterable[str], known: Sequence[str]) -> None:
+    """`owner` is the pair, or whatever else has the `known` systems, as a sentence's subject."""
+    if unknown := [name for name in excluded if name not in known]:
+        has = f" It has {list_some(known)}." if known else " It has one translation a segment."
+        raise Refusal(
+            scoring.Problem(
+                f"{owner} has no system “{name}” to exclude.{suggest(name, known) or has} "
+                "Correct the excluded systems."
+            )
+            for name in unknown[:_MOST_LISTED]
+        )
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A question that names the likeliest of `known`, after a space. Empty if none is alike."""
+
+    def simplify(text: str) -> str:
+        return re.sub(r"[\W_]", "", text.casefold())
+
+    spellings, wanted = {simplify(each): each for each in known}, simplify(name)
+    holding = [key for key in spellings if wanted and wanted in key]
+    if wanted in spellings:
+        found = [wanted]
+    else:
+        found = holding if len(holding) == 1 else get_close_matches(wanted, spellings, n=1)
+    return f" Did you mean “{spellings[found[0]]}”?" if found else ""
 
 
 def input_name(path: str) -> str:

@@ -1,6 +1,7 @@
 """The files of a test set that participants may have."""
 
 import zipfile
+from collections.abc import Iterable, Sequence
 from io import BytesIO
 
 from django.http import Http404
@@ -8,10 +9,25 @@ from django.shortcuts import get_list_or_404, get_object_or_404
 
 import scoring
 from leaderboard.campaigns.loading import open_stored, target_of
-from leaderboard.campaigns.models import Phase, TestSet
+from leaderboard.campaigns.models import InputFile, Phase, TestSet
 from leaderboard.campaigns.permissions import Viewer, may_see_test_data
 from leaderboard.campaigns.secrecy import hides_manifest
 from leaderboard.campaigns.selectors import pair_or_404
+
+
+def shared_inputs(test_sets: Sequence[TestSet]) -> list[InputFile]:
+    """The inputs that each of several test sets has, to be listed once. Prefetch `inputs`."""
+    if len(test_sets) < 2:
+        return []
+    first, *others = (list(each.inputs.all()) for each in test_sets)
+    common = _identify(first).intersection(*map(_identify, others))
+    return [stored for stored in first if (stored.name, stored.sha256) in common]
+
+
+def own_inputs(test_set: TestSet, shared: Iterable[InputFile]) -> list[InputFile]:
+    """The test set's inputs besides the `shared_inputs`."""
+    common = _identify(shared)
+    return [each for each in test_set.inputs.all() if (each.name, each.sha256) not in common]
 
 
 def input_or_404(user: Viewer, phase: Phase, pair: str, input_id: int) -> scoring.File:
@@ -36,6 +52,10 @@ def sample_or_404(user: Viewer, phase: Phase, pair: str) -> scoring.File:
     if not test_set.manifest or hides_manifest(test_set):
         raise Http404
     return scoring.sample_file(phase.task.kind, test_set.pair, target_of(test_set))
+
+
+def _identify(inputs: Iterable[InputFile]) -> set[tuple[str, str]]:
+    return {(stored.name, stored.sha256) for stored in inputs}
 
 
 def _opened(user: Viewer, phase: Phase, pair: str) -> TestSet:

@@ -7,7 +7,8 @@ from leaderboard.campaigns.models import StoredFile
 
 # Beside the `sha256` of every `StoredFile`.
 COLUMNS = {
-    "campaigns.TestSet": ("manifest", "own_manifest", "documents"),
+    "campaigns.ParsedFile": ("sha256",),
+    "campaigns.TestSet": ("manifest", "own_manifest", "documents", "source"),
     "standings.Plot": ("svg", "pdf"),
     "submissions.ParsedPredictions": ("sha256",),
 }

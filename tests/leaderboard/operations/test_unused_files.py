@@ -26,6 +26,9 @@ OTHER_DIGESTS = {
     "account.EmailConfirmation.key",
     "accounts.ApiToken.sha256",
     "accounts.RateWindow.key",
+    "campaigns.ParsedFile.key",
+    # The row goes when no other names this file.
+    "campaigns.ParsedFile.source",
     "campaigns.Phase.split_secret",
     "campaigns.TestSet.scoring_key",
     "campaigns.TestSet.settings_digest",
