@@ -2,8 +2,11 @@
 
 import io
 import json
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, fields
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +14,10 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+# The ids of one test set are all whole numbers, or all text.
+SegmentId = int | str
+# What joins the six fields of a WMT26 `item_id`.
+ITEM_SEPARATOR = "_###_"
 
 
 @dataclass(frozen=True)
@@ -20,19 +27,64 @@ class File:
     name: str
     data: bytes
 
+    @property
+    def size(self) -> int:
+        return len(self.data)
+
+    def open(self) -> IO[bytes]:
+        return io.BytesIO(self.data)
+
+
+class StreamedFile(File):
+    """A file that stays where it is, and is read in pieces. `data` reads all of it.
+
+    Args:
+        size: Its length in bytes.
+        opener: Gives a new seekable stream from its start, which the caller closes.
+    """
+
+    _size: int
+    _opener: Callable[[], IO[bytes]]
+
+    def __init__(self, name: str, size: int, opener: Callable[[], IO[bytes]]) -> None:
+        vars(self).update(name=name, _size=size, _opener=opener)
+
+    @classmethod
+    def at(cls, path: str | Path, name: str | None = None) -> Self:
+        """Return the file at `path`, under its own name or another."""
+        path = Path(path)
+        return cls(name or path.name, path.stat().st_size, partial(path.open, "rb"))
+
+    def __repr__(self) -> str:
+        return f"StreamedFile({self.name!r}, {self.size})"
+
+    @property
+    def data(self) -> bytes:
+        with self.open() as stream:
+            return stream.read()
+
+    @property
+    def size(self) -> int:
+        return self._size
+
+    def open(self) -> IO[bytes]:
+        return self._opener()
+
 
 @dataclass(frozen=True)
 class Limits:
     """Size limits on input. Anything larger is refused before it is read further."""
 
-    upload_bytes: int = 64 * 2**20
-    unpacked_bytes: int = 256 * 2**20
+    upload_bytes: int = 512 * 2**20
+    unpacked_bytes: int = 2048 * 2**20
     archive_members: int = 1000
     line_bytes: int = 64 * 2**10
     # Lines in an upload, tags in a file and cells in a test set: what memory grows with.
-    rows: int = 4_000_000
+    rows: int = 8_000_000
     segment_id: int = 2**31 - 1
     token_index: int = 2**16 - 1
+    # A line of WMT26's files, which holds every system's translation of an item.
+    item_bytes: int = 16 * 2**20
 
 
 DEFAULT_LIMITS = Limits()
@@ -49,32 +101,75 @@ class Shape:
 
 @dataclass(frozen=True)
 class Manifest:
-    """A test set without its labels.
+    """A test set without its labels and texts.
+
+    A cell is one translation, numbered `system * len(segments) + segment` by their places. Without
+    systems, a cell is a segment.
 
     Attributes:
         segments: The ids, in the order of every array's last axis.
-        systems: The MT systems' names, in a metrics task.
+        systems: The MT systems' names, where a segment has several translations.
         tokens: The number of tokens in each segment, in a word-level task.
         positional: True where the source had no ids, so that `segments` are positions from 0.
         partial: True where `segments` are some of a longer test set's, numbered from 1, as in MQM
             ratings. Predictions may then cover the whole test set.
+        absent: The cells that do not exist, as that system did not translate that segment.
+        lengths: Each cell's length in code points, in a task with spans. An absent cell's is 0.
+        utf8_lengths: The same in UTF-8 bytes, to tell how offsets past the end were counted.
+        utf16_lengths: The same in UTF-16 units.
     """
 
-    segments: tuple[int, ...]
+    segments: tuple[SegmentId, ...]
     systems: tuple[str, ...] = ()
     tokens: tuple[int, ...] = ()
     positional: bool = False
     partial: bool = False
+    absent: tuple[int, ...] = ()
+    lengths: tuple[int, ...] = ()
+    utf8_lengths: tuple[int, ...] = ()
+    utf16_lengths: tuple[int, ...] = ()
+
+    @property
+    def has_text_ids(self) -> bool:
+        return bool(self.segments) and isinstance(self.segments[0], str)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of an array with one value a cell: (systems, segments) or (segments,)."""
+        count = len(self.segments)
+        return (len(self.systems), count) if self.systems else (count,)
+
+    @property
+    def cell_count(self) -> int:
+        return len(self.segments) * max(len(self.systems), 1)
+
+    @property
+    def present(self) -> Mask:
+        """Which cells exist, in `shape`."""
+        present = np.ones(self.cell_count, bool)
+        present[list(self.absent)] = False
+        return present.reshape(self.shape)
 
     def to_bytes(self) -> bytes:
-        return json.dumps(asdict(self), separators=(",", ":")).encode()
+        """Serialise as JSON. The fields on cells are left out where they are empty."""
+        stored = {k: v for k, v in _by_field(self).items() if v or k not in _CELL_FIELDS}
+        return json.dumps(stored, separators=(",", ":")).encode()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        fields: dict[str, Any] = {
-            k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(data).items()
-        }
-        return cls(**fields)
+        return cls(**_with_tuples(json.loads(data)))
+
+
+_CELL_FIELDS = ("absent", "lengths", "utf8_lengths", "utf16_lengths")
+
+
+def source_paragraph(segment: SegmentId) -> str | None:
+    """Return a WMT26 item's id less its target language, or None for any other id.
+
+    It is the same for one source paragraph in every language pair.
+    """
+    parts = str(segment).split(ITEM_SEPARATOR)
+    return ITEM_SEPARATOR.join(parts[:2] + parts[3:]) if len(parts) == 6 else None
 
 
 @dataclass(frozen=True)
@@ -108,6 +203,85 @@ class Documents:
         return tuple(sorted(set(self.domains) - {""}))
 
 
+@dataclass(frozen=True)
+class Texts:
+    """What a test set's cells say, for pages. An empty string is an unknown text.
+
+    Attributes:
+        translations: One for each of the manifest's cells.
+        sources: One for each of its segments, or none.
+    """
+
+    translations: tuple[str, ...]
+    sources: tuple[str, ...] = ()
+
+    def to_bytes(self) -> bytes:
+        return json.dumps(_by_field(self), ensure_ascii=False).encode(errors="surrogatepass")
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        return cls(**_with_tuples(json.loads(data)))
+
+
+@dataclass(frozen=True)
+class PairInputs:
+    """What a test-set file says of one language pair.
+
+    Attributes:
+        manifest: The test set.
+        documents: Each segment's domain and document, where the file gives them.
+        texts: Its translations, where they were asked for and the file has them.
+        notes: Sentences on what was left out, such as challenge sets.
+    """
+
+    manifest: Manifest
+    documents: Documents | None = None
+    texts: Texts | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Spans:
+    """Error spans [start, end) in code points, as four arrays of the shape (spans,).
+
+    An omission is the span [length, length + 1).
+
+    Attributes:
+        owner: Whose span it is: a cell in predictions, and an assessment's row in gold. It never
+            falls, and one owner's spans are in the order of the file.
+        major: True for a major or critical error, and False for a minor one.
+    """
+
+    owner: Integers
+    start: Integers
+    end: Integers
+    major: Mask
+
+    def __len__(self) -> int:
+        return len(self.owner)
+
+
+@dataclass(frozen=True, eq=False)
+class Assessments:
+    """Each human judgement of a translation, as arrays of the shape (assessments,).
+
+    Attributes:
+        cell: The translation, as an index into the gold's flattened `values`.
+        screen: A number that the translations which were shown together share, or -1. A screen
+            is within one segment.
+        score: The rating as it was given, or NaN where there are only spans.
+        spans: The errors marked, in a task with spans.
+    """
+
+    cell: Integers
+    screen: Integers
+    score: Floats
+    spans: Spans | None = None
+
+    def __len__(self) -> int:
+        return len(self.cell)
+
+
 @dataclass(frozen=True, eq=False)
 class Gold:
     """The human labels of one language pair.
@@ -122,6 +296,7 @@ class Gold:
         unrated_systems: Systems that the file lists without a rating, and the manifest lacks.
         documents: Each segment's domain and document, where they are known.
         unlisted: Cells for which the file has no row, as indices into the flattened `values`.
+        assessments: The single ratings behind `values`, where the file gives them.
     """
 
     manifest: Manifest
@@ -132,6 +307,38 @@ class Gold:
     unrated_systems: tuple[str, ...] = ()
     documents: Documents | None = None
     unlisted: tuple[int, ...] = ()
+    assessments: Assessments | None = None
+
+    def to_bytes(self) -> bytes:
+        """Serialise without loss: a line of JSON, then each array in NumPy's `.npy` format."""
+        rated = self.assessments
+        header = _by_field(self) | {
+            "manifest": _by_field(self.manifest),
+            "documents": self.documents and _by_field(self.documents),
+            "values": None,
+            "assessments": rated is not None,
+            "spans": rated is not None and rated.spans is not None,
+        }
+        arrays = [_narrowest(self.values)]
+        if rated is not None:
+            arrays += [rated.cell.astype("<i4"), rated.screen.astype("<i4")]
+            arrays += [_narrowest(rated.score), *_span_arrays(rated.spans)]
+        return _pack(header, arrays)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        """Read what `to_bytes` wrote. Raises ValueError or EOFError for other bytes."""
+        stream = io.BytesIO(data)
+        found = _with_tuples(json.loads(stream.readline()))
+        has_spans = found.pop("spans")
+        found["manifest"] = Manifest(**_with_tuples(found["manifest"]))
+        found["documents"] = found["documents"] and Documents(**_with_tuples(found["documents"]))
+        found["values"] = _load(stream, np.float64)
+        if found.pop("assessments"):
+            cell, screen, score = (_load(stream, t) for t in (np.int64, np.int64, np.float64))
+            spans = _load_spans(stream) if has_spans else None
+            found["assessments"] = Assessments(cell, screen, score, spans)
+        return cls(**found)
 
 
 @dataclass(frozen=True)
@@ -154,6 +361,7 @@ class Predictions:
         method: The name that the file gives to the method or metric.
         reference: `refA`, `src` and so on, where the file states it.
         size: The model's size, where the file states it.
+        spans: The errors marked, in a task with spans.
     """
 
     values: Floats | None
@@ -161,6 +369,7 @@ class Predictions:
     method: str = ""
     reference: str = ""
     size: ModelSize | None = None
+    spans: Spans | None = None
 
     def to_bytes(self) -> bytes:
         """Serialise without loss: a line of JSON, then each array in NumPy's `.npy` format.
@@ -168,18 +377,16 @@ class Predictions:
         Equal predictions give equal bytes.
         """
         arrays = (self.values, self.system_scores)
-        header = {
+        header: dict[str, Any] = {
             "arrays": [array is not None for array in arrays],
             "method": self.method,
             "reference": self.reference,
             "size": self.size and asdict(self.size),
         }
-        out = io.BytesIO()
-        out.write(json.dumps(header).encode() + b"\n")
-        for array in arrays:
-            if array is not None:
-                np.save(out, _narrowest(array), allow_pickle=False)
-        return out.getvalue()
+        if self.spans is not None:
+            header["spans"] = True
+        stored = [_narrowest(array) for array in arrays if array is not None]
+        return _pack(header, stored + _span_arrays(self.spans))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -187,11 +394,45 @@ class Predictions:
         stream = io.BytesIO(data)
         header = json.loads(stream.readline())
         values, system_scores = (
-            np.load(stream, allow_pickle=False).astype(np.float64, copy=False) if stored else None
-            for stored in header["arrays"]
+            _load(stream, np.float64) if stored else None for stored in header["arrays"]
         )
         size = header["size"] and ModelSize(**header["size"])
-        return cls(values, system_scores, header["method"], header["reference"], size)
+        spans = _load_spans(stream) if header.get("spans") else None
+        return cls(values, system_scores, header["method"], header["reference"], size, spans)
+
+
+def _by_field(instance: Any) -> dict[str, Any]:
+    """Like `asdict`, without copying every item."""
+    return {field.name: getattr(instance, field.name) for field in fields(instance)}
+
+
+def _with_tuples(stored: dict[str, Any]) -> dict[str, Any]:
+    return {k: tuple(v) if isinstance(v, list) else v for k, v in stored.items()}
+
+
+def _pack(header: dict[str, Any], arrays: Iterable[NDArray[Any]]) -> bytes:
+    out = io.BytesIO()
+    out.write(json.dumps(header).encode() + b"\n")
+    for array in arrays:
+        np.save(out, array, allow_pickle=False)
+    return out.getvalue()
+
+
+def _load(stream: IO[bytes], dtype: type[np.generic]) -> NDArray[Any]:
+    array: NDArray[Any] = np.load(stream, allow_pickle=False)
+    return array.astype(dtype, copy=False)
+
+
+def _span_arrays(spans: Spans | None) -> list[NDArray[Any]]:
+    if spans is None:
+        return []
+    offsets = (spans.owner, spans.start, spans.end)
+    return [*(array.astype("<i4") for array in offsets), spans.major.astype(bool)]
+
+
+def _load_spans(stream: IO[bytes]) -> Spans:
+    owner, start, end = (_load(stream, np.int32) for _ in range(3))
+    return Spans(owner, start, end, _load(stream, np.bool_))
 
 
 def _narrowest(values: Floats) -> NDArray[Any]:
@@ -202,6 +443,21 @@ def _narrowest(values: Floats) -> NDArray[Any]:
         if np.array_equal(narrow, values, equal_nan=True):
             return narrow
     return np.ascontiguousarray(values, dtype="<f8")
+
+
+@dataclass(frozen=True)
+class Example:
+    """A few lines of a valid upload, for the upload page.
+
+    Attributes:
+        title: What the form is, in a few words of Markdown.
+        text: The file's lines.
+        note: A sentence or two of Markdown on it, or "".
+    """
+
+    title: str
+    text: str
+    note: str = ""
 
 
 @dataclass(frozen=True, eq=False)
