@@ -1,5 +1,8 @@
 """Acting as a participant in tests: by browser session, by token, and with files."""
 
+import html
+import re
+
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test import Client
@@ -42,3 +45,9 @@ def queries_of(client, path):
     with CaptureQueriesContext(connection) as queries:
         assert client.get(path).status_code == 200
     return len(queries)
+
+
+def form_fields(reply):
+    """The hidden inputs of a page, which a browser would send back with its form."""
+    inputs = re.findall(r'<input type="hidden" name="([\w-]+)" value="([^"]*)"', reply.text)
+    return {name: html.unescape(value) for name, value in inputs}

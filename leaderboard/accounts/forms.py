@@ -1,3 +1,4 @@
+import secrets
 from typing import Any
 
 from allauth.account.forms import ResetPasswordForm, SignupForm
@@ -10,6 +11,7 @@ from django.http import HttpRequest
 
 from leaderboard.accounts.models import User
 from leaderboard.accounts.resets import mail_reset_link
+from leaderboard.core.forms import MergingForm
 
 MAX_ADDRESS_LENGTH = 254
 
@@ -39,7 +41,7 @@ class QueuedResetForm(ResetPasswordForm):
         return self.cleaned_data["email"]
 
 
-class EmailForm(forms.Form):
+class EmailForm(MergingForm, forms.Form):
     """Changes the e-mail address. It needs the password, since the address can reset that."""
 
     email = forms.EmailField(label="E-mail address", required=False)
@@ -76,3 +78,5 @@ class TokenForm(forms.Form):
     name = forms.CharField(
         label="Token name", max_length=100, help_text="Where you will use it, such as “cluster”."
     )
+    # Tells a second token from the same form sent again.
+    nonce = forms.CharField(required=False, initial=secrets.token_hex, widget=forms.HiddenInput)

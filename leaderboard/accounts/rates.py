@@ -17,6 +17,7 @@ from leaderboard.core.http.failures import failure
 from leaderboard.core.records import digest
 
 WINDOW = timedelta(minutes=1)
+ONCE_WINDOW = timedelta(days=30)
 NOUNS = {
     "check": "checks",
     "upload": "uploads",
@@ -66,6 +67,11 @@ def count_in_window(key: str, limit: int, length: timedelta) -> timedelta | None
     else:
         return window.ends_at - now
     return None
+
+
+def is_first_use(*key: object) -> bool:
+    """True just once for a key, so that a form which is sent again by a reload does nothing."""
+    return count_in_window(digest("once", *key), 1, ONCE_WINDOW) is None
 
 
 def client_address(request: HttpRequest) -> str:

@@ -8,8 +8,9 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse, reverse_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
@@ -17,11 +18,17 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from leaderboard.accounts.forms import EmailForm, NewAccountForm, QueuedResetForm, TokenForm
 from leaderboard.accounts.lockout import unlock_account
+from leaderboard.accounts.rates import is_first_use
 from leaderboard.accounts.requests import SignedInRequest
 from leaderboard.accounts.tokens import create_token
 from leaderboard.core.errors import Refusal
+from leaderboard.core.forms import add_refusal
 
 TOKENS_PER_PAGE = 50
+TOKEN_EXISTS = (
+    "That token was already created, and is shown only once. If you did not copy it, revoke it "
+    "and create another."
+)
 
 
 class Signup(allauth.SignupView):
@@ -64,10 +71,15 @@ def account(request: SignedInRequest) -> HttpResponse:
     form = TokenForm(request.POST if request.method == "POST" else None)
     secret = ""
     if form.is_valid():
+        name, nonce = form.cleaned_data["name"], form.cleaned_data["nonce"]
         try:
-            secret, form = create_token(request.user, form.cleaned_data["name"]), TokenForm()
+            with transaction.atomic():
+                if nonce and not is_first_use(request.user.pk, nonce):
+                    messages.warning(request, TOKEN_EXISTS)
+                    return redirect("account")
+                secret, form = create_token(request.user, name), TokenForm()
         except Refusal as refusal:
-            form.add_error(None, refusal.lines)
+            add_refusal(form, refusal)
     context = {
         "form": form,
         "secret": secret,
@@ -84,8 +96,10 @@ def account(request: SignedInRequest) -> HttpResponse:
 @require_POST
 @login_required
 def revoke_token(request: SignedInRequest, token_id: int) -> HttpResponse:
-    get_object_or_404(request.user.tokens, pk=token_id).delete()
-    messages.success(request, "The token is revoked.")
+    if request.user.tokens.filter(pk=token_id).delete()[0]:
+        messages.success(request, "The token is revoked.")
+    else:
+        messages.warning(request, "You have no such token. It may have been revoked already.")
     return redirect("account")
 
 

@@ -43,6 +43,12 @@ class NotAllowed(Refusal):
     status = 403
 
 
+class Gone(Refusal):
+    """What a page that was left open refers to is no longer there."""
+
+    status = 404
+
+
 class TooLarge(Refusal):
     status = 413
 

@@ -86,12 +86,17 @@ def add_refusal(form: forms.BaseForm, refusal: Refusal) -> None:
             form.add_error(None, line)
 
 
+def cleaned(form: forms.BaseForm) -> dict[str, Any]:
+    """The form's values. Raises its errors as a `Refusal`, each after its field's label."""
+    if not form.is_valid():
+        raise refuse_form(form)
+    return form.cleaned_data
+
+
 def refuse_form(form: forms.BaseForm) -> Refusal:
     """A form's errors as a refusal, each after its field's label."""
-    labels = {field.name: str(field.label) for field in form}
-    return InvalidFields(
-        ((name, str(text)) for name, errors in form.errors.items() for text in errors), labels
-    )
+    errors = ((name, str(text)) for name, texts in form.errors.items() for text in texts)
+    return InvalidFields(errors, {field.name: str(field.label) for field in form})
 
 
 def _digest_value(value: object) -> str:

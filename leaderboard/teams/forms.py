@@ -1,12 +1,10 @@
-from typing import Any
-
 from django import forms
 
-from leaderboard.core.errors import Refusal
-from scoring.errors import Problem
+from leaderboard.core.forms import MergingForm
+from leaderboard.core.forms import cleaned as cleaned
 
 
-class TeamForm(forms.Form):
+class TeamForm(MergingForm, forms.Form):
     name = forms.CharField(label="Team name", max_length=100)
     pseudonym = forms.CharField(
         label="Pseudonym (optional)",
@@ -19,16 +17,8 @@ class TeamForm(forms.Form):
 
 class InvitationForm(forms.Form):
     email = forms.EmailField(
-        label="Send it by e-mail to (optional)", required=False, max_length=254
+        label="Send it by e-mail to (optional)",
+        required=False,
+        max_length=254,
+        help_text="The message gives your username and the team's name on boards.",
     )
-
-
-def cleaned(form: forms.Form) -> dict[str, Any]:
-    """Return the form's values, or raise its errors as a `Refusal`."""
-    if not form.is_valid():
-        raise Refusal(
-            Problem(f"{field.replace('_', ' ')}: {text}")
-            for field, errors in form.errors.items()
-            for text in errors
-        )
-    return form.cleaned_data

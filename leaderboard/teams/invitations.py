@@ -2,8 +2,6 @@
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.http import Http404
-from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from leaderboard.accounts.models import User
@@ -20,11 +18,9 @@ def open_invitations(team: Team) -> QuerySet[Invitation]:
     return team.invitations.filter(expires_at__gte=timezone.now())
 
 
-def invitation_or_404(user: Viewer, code: str) -> Invitation:
-    found = get_object_or_404(Invitation.objects.select_related("team__campaign"), code=code)
-    if not may_see_campaign(user, found.team.campaign):
-        raise Http404
-    return found
+def find_invitation(user: Viewer, code: str) -> Invitation | None:
+    found = Invitation.objects.select_related("team__campaign").filter(code=code).first()
+    return found if found and may_see_campaign(user, found.team.campaign) else None
 
 
 @transaction.atomic

@@ -16,7 +16,7 @@ def clashing_names(name: str, pseudonym: str, taken: Collection[str]) -> dict[st
     """A message by field for each that is in `taken`, which holds others' names casefolded."""
     given = {"name": name, "pseudonym": pseudonym}
     return {
-        field: f"That {field} is taken."
+        field: f"That {field} is taken. Choose another."
         for field, text in given.items()
         if text and text.casefold() in taken
     }
@@ -126,6 +126,8 @@ class Allowance(models.Model):
         default=0, help_text="Added to the daily and to the total limit, for each pair."
     )
     closes = models.DateTimeField(null=True, blank=True, help_text="The team's own deadline.")
+    # The zone in which `closes` was entered, or empty.
+    closes_zone = models.CharField(max_length=64, blank=True, editable=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["team", "phase"], name="one_allowance")]

@@ -30,5 +30,14 @@ def allowance_of(team: Team, phase: Phase) -> Allowance:
 
 
 def deadline_of(team: Team, phase: Phase) -> datetime | None:
-    extended = allowance_of(team, phase).closes
-    return max(phase.closes, extended) if phase.closes and extended else phase.closes
+    return _deadline_holder(team, phase).closes
+
+
+def deadline_zone_of(team: Team, phase: Phase) -> str:
+    """The zone in which the team's deadline was entered."""
+    return _deadline_holder(team, phase).closes_zone
+
+
+def _deadline_holder(team: Team, phase: Phase) -> Allowance | Phase:
+    own = allowance_of(team, phase)
+    return own if phase.closes and own.closes and own.closes > phase.closes else phase

@@ -16,7 +16,7 @@ from leaderboard.campaigns.revisions import raise_all_revisions
 from leaderboard.core.errors import NotAllowed, Refusal
 from leaderboard.core.records import change, locked, save_valid
 from leaderboard.teams.models import Allowance, Invitation, Membership, Team
-from leaderboard.teams.selectors import allowance_of, is_member, members_of
+from leaderboard.teams.selectors import allowance_of, is_member, members_of, team_of
 
 INVITATION_LIFE = timedelta(days=14)
 
@@ -24,6 +24,8 @@ INVITATION_LIFE = timedelta(days=14)
 @transaction.atomic
 def register_team(user: User, campaign: Campaign, name: str, pseudonym: str = "") -> Team:
     """Create a participant's team, with them as its member. It may have to wait for approval."""
+    if campaign.archived:
+        raise NotAllowed("This campaign is archived. Only its organisers can open it again.")
     needs_approval = campaign.registration == Campaign.Registration.APPROVAL
     status = Team.Status.PENDING if needs_approval else Team.Status.APPROVED
     team = create_team(user, campaign, name, pseudonym=pseudonym, status=status)
@@ -53,16 +55,24 @@ def create_team(
 
 
 @transaction.atomic
-def rename_team(actor: Actor, team: Team, *, name: str, pseudonym: str) -> Team:
+def rename_team(
+    actor: Actor, team: Team, *, name: str | None = None, pseudonym: str | None = None
+) -> Team:
+    """Change whichever is given. A new public name takes down the snapshots that hold the old."""
     campaign = locked(team.campaign)
     current = locked(team)
     shown_before = current.public_name
-    changes = {"name": name.strip(), "pseudonym": pseudonym.strip()}
+    given = {"name": name, "pseudonym": pseudonym}
+    changes = {field: text.strip() for field, text in given.items() if text is not None}
     audit.change_and_log(campaign, actor, current, changes, changes, Action.TEAM_RENAMED)
     if current.public_name != shown_before:
         phases = Phase.objects.filter(submissions__team=current).distinct()
-        if not _is_organising(actor, campaign) and any(phase.is_published for phase in phases):
-            raise NotAllowed("Results were published under this name. Ask the organisers.")
+        cited = any(phase.is_published or phase.snapshots.exists() for phase in phases)
+        if cited and not _is_organising(actor, campaign):
+            raise NotAllowed(
+                "Results were published under this name, and a new one would take down snapshots "
+                "that people may have cited. Ask the organisers to change it."
+            )
         for phase in phases:
             raise_all_revisions(phase, renamed=True)
     return current
@@ -85,6 +95,12 @@ def set_status(actor: Actor, team: Team, status: str) -> Team:
 
 @transaction.atomic
 def add_member(actor: Actor, team: Team, user: User) -> None:
+    if other := team_of(user, team.campaign):
+        if actor == user:
+            raise Refusal(f"You are in {other}, and a person is in one team. Leave that first.")
+        raise Refusal(
+            f"{user} is in {other}, and a person is in one team. Remove them there first."
+        )
     save_valid(Membership(team=team, campaign=team.campaign, user=user))
     audit.log(team.campaign, actor, Action.MEMBER_ADDED, team, user=str(user))
 
@@ -93,7 +109,9 @@ def add_member(actor: Actor, team: Team, user: User) -> None:
 def remove_member(actor: Actor, team: Team, user: User) -> None:
     """Remove a member. After an upload only organisers may, or leaving would reset a limit."""
     if locked(team).submissions.exists() and not _is_organising(actor, team.campaign):
-        raise NotAllowed("The team has uploaded, so only the organisers can remove a member.")
+        raise NotAllowed(
+            "The team has uploaded, so only the organisers can remove a member. Ask them."
+        )
     team.memberships.filter(user=user).delete()
     # Whoever left may have kept a link.
     team.invitations.all().delete()
@@ -108,8 +126,9 @@ def invite(actor: User, team: Team, email: str = "") -> Invitation:
     save_valid(invitation)
     notify(
         [email],
-        f"{team.campaign.name}: you are invited to a team",
-        f"You are invited to join {team.public_name}. The link works for two weeks.",
+        f"{team.campaign.name}: {actor} invites you to the team {team.public_name}",
+        f"{actor} invites you to join the team {team.public_name} in {team.campaign.name}. "
+        "The link works for two weeks.",
         invitation.get_absolute_url(),
     )
     return invitation
@@ -130,11 +149,19 @@ def accept_invitation(user: User, invitation: Invitation) -> None:
 
 @transaction.atomic
 def set_allowance(
-    actor: Actor, team: Team, phase: Phase, *, extra_uploads: int, closes: datetime | None
+    actor: Actor,
+    team: Team,
+    phase: Phase,
+    *,
+    extra_uploads: int,
+    closes: datetime | None,
+    closes_zone: str = "",
 ) -> Allowance:
     if team.campaign_id != phase.task.campaign_id:
-        raise Refusal("The team and the phase belong to different campaigns.")
+        raise Refusal("The team and the phase belong to different campaigns. Choose another phase.")
     allowance = allowance_of(locked(team), phase)
+    if closes_zone or closes != allowance.closes:
+        allowance.closes_zone = closes_zone if closes else ""
     changes = {"extra_uploads": extra_uploads, "closes": closes}
     audit.change_and_log(team.campaign, actor, allowance, changes, changes)
     return allowance

@@ -1,11 +1,12 @@
-"""Middleware that adds security headers and explains failed requests."""
+"""Middleware that adds security headers, compresses replies and explains failed requests."""
 
 import sys
 from collections.abc import Callable
 
 from django.core.signals import got_request_exception
 from django.dispatch import receiver
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.middleware.gzip import GZipMiddleware
 
 from leaderboard.core.http.failures import explain_error
 
@@ -15,6 +16,25 @@ CONTENT_SECURITY_POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'"
 )
+_TEXT_TYPES = ("text/", "application/json", "application/x-tex", "image/svg+xml")
+# More than this would hold a thread for longer than it saves a reader.
+_LARGEST_COMPRESSED = 16 * 2**20
+
+
+class CompressText(GZipMiddleware):
+    """Gzip text. Django pads each reply at random, so that its length gives no secret away."""
+
+    def process_response(
+        self, request: HttpRequest, response: HttpResponseBase
+    ) -> HttpResponseBase:
+        if (
+            not response.get("Content-Type", "").startswith(_TEXT_TYPES)
+            or int(response.get("Content-Length", 0)) > _LARGEST_COMPRESSED
+            or "Content-Range" in response
+            or request.method == "HEAD"
+        ):
+            return response
+        return super().process_response(request, response)
 
 
 def protective_headers(get_response: View) -> View:

@@ -9,7 +9,7 @@ from leaderboard.accounts.models import ApiToken, Notice, User
 from leaderboard.accounts.resets import reset_link
 from leaderboard.accounts.tokens import create_token
 from tests.factories import PASSWORD, make_user
-from tests.participants import HOSTILE, HOSTILE_ESCAPED, signed_in
+from tests.participants import HOSTILE, HOSTILE_ESCAPED, form_fields, signed_in
 
 pytestmark = pytest.mark.django_db
 
@@ -148,6 +148,17 @@ def test_a_token_is_shown_once_and_works_until_it_is_revoked():
 def test_only_its_owner_revokes_a_token():
     create_token(make_user("ada"), "laptop")
     path = f"/account/tokens/{ApiToken.objects.get().pk}/revoke/"
-    assert signed_in(make_user("bob")).post(path).status_code == 404
+    assert "no such token" in signed_in(make_user("bob")).post(path, follow=True).text
     assert signed_in(None).post(path).status_code == 302
     assert ApiToken.objects.exists()
+
+
+def test_sending_the_token_form_again_makes_no_second_token():
+    client = signed_in(make_user("ada"))
+    first = form_fields(client.get("/account/")) | {"name": "laptop"}
+    reply = client.post("/account/", first)
+    again = client.post("/account/", first, follow=True)
+    assert "was already created" in again.text
+    assert "new-token" not in again.text
+    assert ApiToken.objects.count() == 1
+    assert "new-token" in client.post("/account/", form_fields(reply) | {"name": "laptop"}).text

@@ -6,7 +6,7 @@ from leaderboard.teams import invitations
 from leaderboard.teams.models import Invitation, Team
 from leaderboard.teams.selectors import team_of
 from tests.factories import make_campaign, make_participant, make_phase, make_user, upload
-from tests.participants import HOSTILE, HOSTILE_ESCAPED, make_teammate, signed_in
+from tests.participants import HOSTILE, HOSTILE_ESCAPED, form_fields, make_teammate, signed_in
 
 pytestmark = pytest.mark.django_db
 
@@ -93,6 +93,8 @@ def test_an_invitation_is_mailed_where_there_is_a_server(ada, settings, mailoutb
     work()
     assert mailoutbox[0].to == ["bob@example.org"]
     assert Invitation.objects.get().code in mailoutbox[0].body
+    assert mailoutbox[0].subject == "Campaign camp: ada invites you to the team Owl"
+    assert "Real Name Lab" not in mailoutbox[0].body
 
 
 def test_open_invitations_are_bounded(ada, link, monkeypatch):
@@ -114,3 +116,59 @@ def test_one_can_leave_only_until_the_team_has_uploaded(campaign, ada):
     upload(ada, make_phase(campaign))
     assert signed_in(ada).post("/camp/team/leave/").status_code == 403
     assert team_of(ada, campaign) is not None
+
+
+def test_a_form_opened_earlier_keeps_a_teammates_new_pseudonym(campaign):
+    ada = make_participant(campaign, "ada", "Real Name Lab")
+    early = form_fields(signed_in(ada).get("/camp/team/"))
+    mate = signed_in(make_teammate(ada, campaign))
+    mate.post("/camp/team/rename/", {"name": "Real Name Lab", "pseudonym": "Owl"})
+
+    reply = signed_in(ada).post("/camp/team/rename/", early | {"name": "Lab"}, follow=True)
+
+    team = team_of(ada, campaign)
+    assert (team.name, team.pseudonym) == ("Lab", "Owl")
+    assert "Boards show it as Owl" in reply.text
+
+
+def test_two_changes_to_one_name_are_not_merged_in_silence(campaign, ada):
+    client = signed_in(ada)
+    mine = {"name": "Real Name Lab", "pseudonym": "Lark"}
+    early = form_fields(client.get("/camp/team/")) | mine
+    mate = signed_in(make_teammate(ada, campaign))
+    mate.post("/camp/team/rename/", {"name": "Their Lab", "pseudonym": HOSTILE})
+
+    refused = client.post("/camp/team/rename/", early)
+    assert refused.status_code == 422
+    assert f"Someone else changed this to “{HOSTILE_ESCAPED}”" in refused.text
+    assert team_of(ada, campaign).pseudonym == HOSTILE
+
+    client.post("/camp/team/rename/", form_fields(refused) | mine)
+    team = team_of(ada, campaign)
+    assert (team.name, team.pseudonym) == ("Their Lab", "Lark")
+
+
+def test_errors_name_a_field_by_its_label(campaign):
+    reply = signed_in(make_user("bob")).post("/camp/team/create/", {"name": ""})
+    assert "Team name: This field is required" in reply.text
+
+
+def test_a_revoked_link_says_so_and_what_to_do(ada, link, client):
+    path = f"/camp/team/invitations/{Invitation.objects.get().pk}/revoke/"
+    signed_in(ada).post(path)
+    assert "no such link now" in signed_in(ada).post(path).text
+    for reply in (client.get(link), signed_in(make_user("bob")).post(f"{link}join/")):
+        assert "Ask a member for a new link" in reply.text
+
+
+@pytest.mark.parametrize("action", ["create", "rename", "leave", "invite", "invitations/1/revoke"])
+def test_opening_a_forms_address_leads_to_the_team_and_changes_nothing(campaign, ada, link, action):
+    assert signed_in(ada).get(f"/camp/team/{action}/").url == "/camp/team/"
+    assert (team_of(ada, campaign).public_name, Invitation.objects.count()) == ("Owl", 1)
+
+
+def test_an_archived_campaign_takes_no_team():
+    make_campaign()
+    Campaign.objects.update(archived=True)
+    reply = signed_in(make_user("bob")).post("/camp/team/create/", {"name": "Late"})
+    assert (reply.status_code, Team.objects.count()) == (403, 0)
