@@ -97,9 +97,11 @@ def set_status(actor: Actor, team: Team, status: str) -> Team:
 def add_member(actor: Actor, team: Team, user: User) -> None:
     if other := team_of(user, team.campaign):
         if actor == user:
-            raise Refusal(f"You are in {other}, and a person is in one team. Leave that first.")
+            raise Refusal(
+                f"You are in {other}, and a person is in one team per campaign. Leave that first."
+            )
         raise Refusal(
-            f"{user} is in {other}, and a person is in one team. Remove them there first."
+            f"{user} is in {other}, and a person is in one team per campaign. Remove them first."
         )
     save_valid(Membership(team=team, campaign=team.campaign, user=user))
     audit.log(team.campaign, actor, Action.MEMBER_ADDED, team, user=str(user))
