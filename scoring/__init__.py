@@ -56,7 +56,7 @@ from scoring.results import (
     TermCell,
     TermColumn,
 )
-from scoring.settings import Settings
+from scoring.settings import COVERAGES, RATINGS, Settings
 from scoring.subsets import Split, public_segments
 
 if TYPE_CHECKING:
@@ -91,8 +91,10 @@ else:
 
 
 __all__ = [
+    "COVERAGES",
     "FIGURES",
     "KINDS",
+    "RATINGS",
     "TESTS",
     "Board",
     "Confusion",

@@ -61,7 +61,10 @@ class Scores:
 
 @dataclass(frozen=True)
 class Significance(Generic[Key]):
-    """Intervals by entry, and `p_values[a, b]`, the p-value that a is better than b."""
+    """Intervals by entry, and `p_values[a, b]`, the p-value that a is better than b.
+
+    Under a two-sided test it is the p-value that they differ, and equals `p_values[b, a]`.
+    """
 
     intervals: Mapping[Key, tuple[float, float]] = field(default_factory=dict)
     p_values: Mapping[tuple[Key, Key], float] = field(default_factory=dict)
@@ -171,6 +174,7 @@ class Board:
         p_values: `p_values[a][b]` is the p-value that a is better, wherever a stands above b.
         stability, rank_stability: As in `Stability`.
         terms: Under a mean of figures, the terms' own ranks and clusters.
+        two_sided: True where the p-values are those of a difference in either direction.
     """
 
     kind: str
@@ -187,8 +191,10 @@ class Board:
     stability: Curves | None = None
     rank_stability: Curves | None = None
     terms: tuple[TermColumn, ...] = ()
+    two_sided: bool = False
 
     def to_json(self) -> dict[str, Any]:
+        optional = {"terms": [term.to_json() for term in self.terms], "two_sided": self.two_sided}
         return {
             "kind": self.kind,
             "pair": self.pair,
@@ -203,7 +209,7 @@ class Board:
             "p_values": self.p_values and {a: dict(row) for a, row in self.p_values.items()},
             "stability": _curves_to_json(self.stability),
             "rank_stability": _curves_to_json(self.rank_stability),
-        } | ({"terms": [term.to_json() for term in self.terms]} if self.terms else {})
+        } | {key: value for key, value in optional.items() if value}
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
@@ -217,6 +223,7 @@ class Board:
             stability=_curves_from_json(fields["stability"]),
             rank_stability=_curves_from_json(fields["rank_stability"]),
             terms=tuple(map(TermColumn.from_json, fields.get("terms", ()))),
+            two_sided=fields.get("two_sided", False),
         )
 
 

@@ -3,10 +3,12 @@
 import hashlib
 import json
 import operator
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
+from scoring.data import SegmentId
 from scoring.errors import ScoringError
 from scoring.figures import Figure, get_figure, spell_primary
 from scoring.kinds import Kind, get_kind
@@ -17,7 +19,12 @@ DEFINITIONS_VERSION = 1
 
 _RANGES = {"permutations": (1, 100_000), "seed": (0, 2**63 - 1), "resamples": (0, 100_000)}
 # Left out of the digest while empty, so that stored digests stay valid when a field is added.
-_OPTIONAL = ("protocol", "exclude_segments", "domain", "split")
+_OPTIONAL = ("protocol", "exclude_segments", "domain", "split", "coverage", "ratings")
+
+# The first of each is what an empty setting means where no protocol says otherwise.
+COVERAGES = ("complete", "pairwise")
+RATINGS = ("standardised", "raw")
+_CHOICES = {"coverage": COVERAGES, "ratings": RATINGS}
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,10 @@ class Settings:
         exclude_segments: Ids of segments that must be predicted, but are left out of the figures.
         domain: The one domain to use, from `Gold.documents`.
         split: The one side of a public split to use.
+        coverage: "complete" keeps the segments that are rated for every system, and "pairwise"
+            every rated translation. An empty one means the protocol's, or else "complete".
+        ratings: "standardised" standardises repeated ratings per annotator before it averages
+            them, and "raw" does not. An empty one means the protocol's, or else "standardised".
 
     Raises:
         ScoringError: A value is unknown, out of range, or does not suit the kind.
@@ -48,9 +59,11 @@ class Settings:
     seed: int = 4
     resamples: int = 1000
     protocol: str = ""
-    exclude_segments: tuple[int, ...] = ()
+    exclude_segments: tuple[SegmentId, ...] = ()
     domain: str = ""
     split: Split | None = None
+    coverage: str = ""
+    ratings: str = ""
 
     def __post_init__(self) -> None:
         kind = get_kind(self.kind)
@@ -61,11 +74,12 @@ class Settings:
         self._set("exclude_systems", tuple(sorted(set(self.exclude_systems))))
         if self.exclude_systems and "exclude_systems" not in kind.options:
             raise ScoringError(f"a {kind.name} task has no MT systems to exclude")
-        try:
-            excluded = sorted(set(map(operator.index, self.exclude_segments)))
-        except TypeError:
-            raise ScoringError("exclude_segments must be a list of whole numbers") from None
-        self._set("exclude_segments", tuple(excluded))
+        self._set("exclude_segments", _sort_ids(self.exclude_segments))
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in ("", *choices):
+                raise ScoringError(f"{name} must be {' or '.join(choices)}, not {value!r}")
+            if value and name not in kind.options:
+                raise ScoringError(f"a {kind.name} task has no choice of {name}")
         for name, (low, high) in _RANGES.items():
             value = getattr(self, name)
             if not hasattr(value, "__index__") or not low <= value <= high:
@@ -86,6 +100,27 @@ class Settings:
             )
         return kind.protocols[self.protocol].primary
 
+    def _default(self, name: str) -> str:
+        """What an empty `coverage` or `ratings` means."""
+        protocol = get_kind(self.kind).protocols.get(self.protocol)
+        return getattr(protocol, name, "") or _CHOICES[name][0]
+
+    @property
+    def effective_coverage(self) -> str:
+        """The coverage in force, which is never empty."""
+        return self.coverage or self._default("coverage")
+
+    @property
+    def effective_ratings(self) -> str:
+        """The treatment of repeated ratings in force, which is never empty."""
+        return self.ratings or self._default("ratings")
+
+    @property
+    def overrides(self) -> dict[str, str]:
+        """`coverage` and `ratings`, where they differ from what an empty one would mean."""
+        given = {name: getattr(self, name) for name in _CHOICES}
+        return {name: own for name, own in given.items() if own not in ("", self._default(name))}
+
     @property
     def figure(self) -> Figure:
         """The description of the primary."""
@@ -99,8 +134,10 @@ class Settings:
     @property
     def scores_digest(self) -> str:
         """Like `digest`, but of only the fields that an entry's `Scores` depend on."""
-        ranking = ("primary", "protocol", "resamples")
-        return _digest({key: value for key, value in self.to_json().items() if key not in ranking})
+        left_out = ("primary", "protocol", "resamples", *_CHOICES)
+        fields = {key: value for key, value in self.to_json().items() if key not in left_out}
+        used = {"coverage": self.effective_coverage, "ratings": self.effective_ratings}
+        return _digest(fields | {key: own for key, own in used.items() if own != _CHOICES[key][0]})
 
     def to_json(self) -> dict[str, Any]:
         """Give the fields for storage. They include a split's secret."""
@@ -114,6 +151,15 @@ class Settings:
     def from_json(cls, fields: Mapping[str, Any]) -> Self:
         split = fields.get("split")
         return cls(**{**fields, "split": Split(**split) if split else None})
+
+
+def _sort_ids(ids: Iterable[Any]) -> tuple[SegmentId, ...]:
+    """Sort segment ids without repeats, numbers before text."""
+    if not isinstance(ids, str):
+        with suppress(TypeError):
+            own = {str(id_) if isinstance(id_, str) else operator.index(id_) for id_ in ids}
+            return tuple(sorted(own, key=lambda id_: (isinstance(id_, str), id_)))
+    raise ScoringError("exclude_segments must be a list of ids, which are whole numbers or text")
 
 
 def _digest(fields: Mapping[str, Any]) -> str:

@@ -43,6 +43,7 @@ def _join(settings: Settings, digest: str, scope: str) -> str:
     fields = [f"kind:{settings.kind}", f"primary:{settings.primary}"]
     if settings.protocol:
         fields.append(f"protocol:{settings.protocol}")
+    fields += [f"{name}:{value}" for name, value in settings.overrides.items()]
     fields += [f"gold:{digest}", scope]
     if settings.domain:
         fields.append(f"domain:{quote(settings.domain, safe='')}")

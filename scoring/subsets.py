@@ -6,7 +6,7 @@ from numbers import Real
 
 import numpy as np
 
-from scoring.data import Documents, Gold, Manifest, Mask
+from scoring.data import Documents, Gold, Manifest, Mask, SegmentId
 from scoring.errors import ScoringError
 
 
@@ -35,7 +35,7 @@ class Split:
 
 def public_segments(
     manifest: Manifest, documents: Documents | None, secret: str, share: float
-) -> tuple[int, ...]:
+) -> tuple[SegmentId, ...]:
     """Choose the public segments of a test set, without looking at gold.
 
     Documents are ordered by a keyed hash of their names, and as many are taken as come nearest the
@@ -79,14 +79,16 @@ def _public_mask(
 
 
 def select_segments(
-    gold: Gold, excluded: tuple[int, ...], domain: str, split: Split | None
+    gold: Gold, excluded: tuple[SegmentId, ...], domain: str, split: Split | None
 ) -> Mask:
     """Mark the segments that a board is on, rated or not: (segments,)."""
     manifest = gold.manifest
     chosen = np.ones(len(manifest.segments), dtype=bool)
     if excluded:
         _check_known(excluded, gold)
-        chosen &= ~np.isin(manifest.segments, excluded)
+        # Compared as text, because an id such as 12 may stand among text ids.
+        unwanted = set(map(str, excluded))
+        chosen &= [str(id_) not in unwanted for id_ in manifest.segments]
     if domain:
         chosen &= _domain_mask(gold, domain)
     if split:
@@ -94,15 +96,20 @@ def select_segments(
     return chosen
 
 
-def _check_known(excluded: tuple[int, ...], gold: Gold) -> None:
+def _check_known(excluded: tuple[SegmentId, ...], gold: Gold) -> None:
     # Such a manifest lacks the unrated segments, which it is no mistake to exclude.
     if gold.manifest.partial or gold.rated_only:
         return
-    if unknown := sorted(set(excluded) - set(gold.manifest.segments)):
-        segments = gold.manifest.segments
+    segments = gold.manifest.segments
+    known = set(map(str, segments))
+    if unknown := [id_ for id_ in excluded if str(id_) not in known]:
+        ids = (
+            f"look like {segments[0]!r}"
+            if isinstance(segments[0], str)
+            else f"run from {min(segments)} to {max(segments)}"
+        )
         raise ScoringError(
-            f"cannot exclude segment {unknown[0]}: it is not in the test set, "
-            f"whose ids run from {min(segments)} to {max(segments)}"
+            f"cannot exclude segment {unknown[0]!r}: it is not in the test set, whose ids {ids}"
         )
 
 

@@ -14,12 +14,17 @@ from scoring.kinds.significance import SEGMENT_SWAP, Test
 
 @dataclass(frozen=True)
 class Protocol:
-    """The way in which a campaign's official scorer ranked: its primary figure and its test."""
+    """The way in which a campaign's official scorer ranked: its primary figure and its test.
+
+    `coverage` and `ratings` are the defaults that it gives those fields of `Settings`.
+    """
 
     name: str
     label: str
     primary: str
     test: Test
+    coverage: str = ""
+    ratings: str = ""
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any, Protocol
 
 import numpy as np
 
-from scoring.data import Floats, Gold, Mask, Predictions
+from scoring.data import Floats, Gold, Mask, Predictions, SegmentId
 from scoring.errors import ScoringError
 from scoring.results import Diagnosis, GoldSummary, Scores, Stability
 from scoring.significance.blocks import Couples, Swapper
@@ -15,7 +16,7 @@ from scoring.subsets import Split, select_segments
 
 
 class ScorerSettings(Protocol):
-    """The fields of `Settings` that an entry's figures depend on."""
+    """The fields of `Settings` that an entry's figures and their draws depend on."""
 
     @property
     def kind(self) -> str: ...
@@ -26,11 +27,17 @@ class ScorerSettings(Protocol):
     @property
     def seed(self) -> int: ...
     @property
-    def exclude_segments(self) -> tuple[int, ...]: ...
+    def resamples(self) -> int: ...
+    @property
+    def exclude_segments(self) -> tuple[SegmentId, ...]: ...
     @property
     def domain(self) -> str: ...
     @property
     def split(self) -> Split | None: ...
+    @property
+    def effective_coverage(self) -> str: ...
+    @property
+    def effective_ratings(self) -> str: ...
 
 
 class Scorer(ABC):
@@ -42,7 +49,8 @@ class Scorer(ABC):
 
     gold: Floats
     summary: GoldSummary
-    # The ids, names and sizes that say what the cells of `gold` are, for its digest.
+    # The ids, names and sizes that say what the cells of `gold` are, for its digest. The first
+    # item is the `rated_ids` of the segments that count, in the order of picks and coins.
     layout: list[Any]
     # Which cells of the full arrays count, as a NumPy index.
     _kept: Any
@@ -81,6 +89,15 @@ class Scorer(ABC):
 
         The result is called from several threads.
         """
+
+    def translation_swapper(
+        self, figure: str, entries: Sequence[Predictions], couples: Couples
+    ) -> tuple[Swapper, int]:
+        """Like `swapper`, for a coin a translation. It also gives the number of coins in a draw.
+
+        A kind with several translations of a segment overrides it, if it has such a test.
+        """
+        return self.swapper(figure, entries, couples), self.summary.segments
 
     @abstractmethod
     def diagnose(self, predictions: Predictions) -> Diagnosis:
@@ -138,8 +155,9 @@ class Scorer(ABC):
         )
 
 
-def rated_ids(gold: Gold, rated: Mask) -> list[int]:
-    return [int(id_) for id_, kept in zip(gold.manifest.segments, rated, strict=True) if kept]
+def rated_ids(gold: Gold, rated: Mask) -> list[SegmentId]:
+    ids = compress(gold.manifest.segments, rated)
+    return [id_ if isinstance(id_, str) else int(id_) for id_ in ids]
 
 
 def negative_correlation_note(*correlations: float) -> tuple[str, ...]:

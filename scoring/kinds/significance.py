@@ -1,4 +1,4 @@
-"""The description of a significance test, and the two tests that suit every kind."""
+"""The description of a significance test, and the tests that suit every kind."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,11 +6,21 @@ from typing import Any, Generic, TypeVar
 
 from scoring.data import Floats, Predictions
 from scoring.kinds.scorer import Scorer
-from scoring.significance.blocks import Couples, Leads, draw_coins, swapped_leads
+from scoring.significance.blocks import (
+    Coins,
+    Couples,
+    Leads,
+    draw_coins,
+    named_coins,
+    swapped_leads,
+)
 
 # The first number in the key of each family of coins. `blocks` lists those that are taken.
 SEGMENT_COINS = 2
 SYSTEM_COINS = 4
+TRANSLATION_COINS = 5
+
+_ID_JOINT = "_###_"
 
 _Scorer = TypeVar("_Scorer", bound=Scorer)
 
@@ -26,7 +36,7 @@ class Sample(Generic[_Scorer]):
 
 @dataclass(frozen=True)
 class Test:
-    """A one-sided test between two entries. With no formula or swapper, it reads the bootstrap.
+    """A test between two entries. With no formula or swapper, it reads the bootstrap.
 
     Attributes:
         name: What a board calls it.
@@ -39,6 +49,9 @@ class Test:
         system_level: True where given system-level scores replace the cells that it would swap.
         streams_by_gold: True where a test set's stream follows from its gold, and not from its
             place in the ranking. A term then has the same draws alone as within a mean.
+        two_sided: True where a swapped lead counts if it is as large in either direction. The
+            p-value is then that of a difference, and is the same both ways.
+        counts_observed: True where the observed lead counts as one more draw.
     """
 
     __test__ = False  # Its name would make pytest collect it.
@@ -52,6 +65,8 @@ class Test:
     description: str = ""
     citation: str = ""
     caveat: str = ""
+    two_sided: bool = False
+    counts_observed: bool = False
 
 
 def swap_segments(sample: Sample[Any], figure: str, couples: Couples) -> Leads:
@@ -62,6 +77,31 @@ def swap_segments(sample: Sample[Any], figure: str, couples: Couples) -> Leads:
         scorer.swapper(figure, sample.entries, couples),
         lambda block: draw_coins(seed, key, block, shape),
     )
+
+
+def paragraph_coins(scorer: Scorer) -> Callable[[int], Coins]:
+    """Return block -> coins (segments, DRAWS), equal wherever a source paragraph occurs."""
+    names = [_name_paragraph(str(id_)) for id_ in scorer.layout[0]]
+    return named_coins(scorer.settings.seed, names, scorer.settings.resamples)
+
+
+def _name_paragraph(segment: str) -> str:
+    """Drop the target language from a WMT26 id. Any other id names its paragraph as it is."""
+    fields = segment.split(_ID_JOINT)
+    return _ID_JOINT.join(fields[:2] + fields[3:]) if len(fields) == 6 else segment
+
+
+def swap_paragraphs(sample: Sample[Any], figure: str, couples: Couples) -> Leads:
+    """Flip one coin a source paragraph, which serves every figure and every test set."""
+    scorer = sample.scorer
+    return swapped_leads(scorer.swapper(figure, sample.entries, couples), paragraph_coins(scorer))
+
+
+def swap_translations(sample: Sample[Any], figure: str, couples: Couples) -> Leads:
+    """Flip one coin a translation. The coins are the same for every figure of a test set."""
+    scorer, key = sample.scorer, (TRANSLATION_COINS, sample.stream)
+    swap, count = scorer.translation_swapper(figure, sample.entries, couples)
+    return swapped_leads(swap, lambda block: draw_coins(scorer.settings.seed, key, block, (count,)))
 
 
 BOOTSTRAP = Test(
@@ -75,4 +115,21 @@ SEGMENT_SWAP = Test(
     swapper=swap_segments,
     description="In each draw, two entries exchange all that they said of a random half of the "
     "segments. The p-value is the share of draws whose lead reaches the observed one.",
+)
+PARAGRAPH_SWAP = Test(
+    "two-sided segment swap",
+    swapper=swap_paragraphs,
+    two_sided=True,
+    counts_observed=True,
+    description="In each draw, two entries exchange all that they said of a random half of the "
+    "source paragraphs, in all target languages at once. The p-value is the share of draws, with "
+    "the observed one among them, whose lead is at least as large in either direction.",
+)
+TRANSLATION_SWAP = Test(
+    "two-sided translation swap",
+    swapper=swap_translations,
+    two_sided=True,
+    description="In each draw, two entries exchange what they said of a random half of the "
+    "translations. The p-value is the share of draws whose lead is at least as large as the "
+    "observed one, in either direction.",
 )

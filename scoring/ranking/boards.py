@@ -59,6 +59,7 @@ def assemble_board(
     if significance is None or not ranking.settings.resamples or not any(r.rank for r in rows):
         return board
     ranked = [[scores[row.name][pair] for pair in ranking.pairs] for row in rows if row.rank]
+    board = replace(board, two_sided=ranking.test.two_sided)
     return _add_significance(board, significance, *_describe_test(ranking, ranked))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from scoring.data import Floats, Gold, Predictions
 from scoring.errors import ScoringError
 from scoring.kinds.scorer import Scorer
-from scoring.kinds.significance import Sample
+from scoring.kinds.significance import Sample, Test
 from scoring.ranking.model import Ranking, make_scorer
 from scoring.results import Key, Significance
 from scoring.significance.blocks import (
@@ -26,6 +26,8 @@ from scoring.significance.blocks import (
 
 # Figures this close are equal but for rounding.
 _ROUNDING = 1e-12
+# The keys of some leads, with their weights in a ranking.
+_Terms = list[tuple[Hashable, float]]
 
 
 def compare_entries(
@@ -173,23 +175,36 @@ class Comparer(Generic[Key]):
         """The share of draws that reach the observed lead, either way: (couples, 2) a ranking."""
         if not rankings:
             return []
+        tests = [ranking.test for ranking in rankings]
         weighted = [self._weigh_terms(ranking) for ranking in rankings]
 
+        def find_excess(test: Test, terms: _Terms, drawn: Mapping[Hashable, Floats]) -> Floats:
+            observed = {key: self._leads[key].observed[:, None] for key, _ in terms}
+            if not test.two_sided:
+                return np.sum([w * (drawn[key] - observed[key]) for key, w in terms], axis=0)
+            lead, seen = (
+                np.sum([w * own[key] for key, w in terms], 0) for own in (drawn, observed)
+            )
+            return abs(lead) - abs(seen)
+
         def work(block: int) -> Floats:
-            excess = {
-                key: leads.draw(block) - leads.observed[:, None]
-                for key, leads in self._leads.items()
-            }
-            return np.array([sum(w * excess[key] for key, w in terms) for terms in weighted])
+            drawn = {key: leads.draw(block) for key, leads in self._leads.items()}
+            return np.array(
+                [find_excess(*each, drawn) for each in zip(tests, weighted, strict=True)]
+            )
 
         resamples = rankings[0].settings.resamples
         reached = np.zeros((len(rankings), len(self._couples), 2))
         for excess in run_blocks(work, resamples, self._steps):
             reached[..., 0] += (excess >= -_ROUNDING).sum(axis=2)
             reached[..., 1] += (excess <= _ROUNDING).sum(axis=2)
-        return list(reached / resamples)
+        return [
+            ((own[:, [0, 0]] if test.two_sided else own) + test.counts_observed)
+            / (resamples + test.counts_observed)
+            for test, own in zip(tests, reached, strict=True)
+        ]
 
-    def _weigh_terms(self, ranking: Ranking) -> list[tuple[Hashable, float]]:
+    def _weigh_terms(self, ranking: Ranking) -> _Terms:
         """Prepare the leads of a ranking's terms, each once, and give their keys and weights."""
         test, sign = ranking.test, 1 if ranking.figure.higher_is_better else -1
         assert test.swapper
@@ -197,7 +212,7 @@ class Comparer(Generic[Key]):
             pair: Sample(self._scorers[pair], self._predictions(pair, self._keys), stream)
             for pair, stream in zip(ranking.pairs, _streams(ranking), strict=True)
         }
-        terms: list[tuple[Hashable, float]] = []
+        terms: _Terms = []
         for part in ranking.figure.weights:
             key: Hashable
             if part.pooled and test.pooled_swapper and len(samples) > 1:

@@ -1,8 +1,9 @@
 """Seeded blocks of draws, and the threads that work through them."""
 
+import hashlib
 import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
@@ -81,11 +82,19 @@ def draw_coins(seed: int, key: tuple[int, ...], block: int, shape: tuple[int, ..
     return make_generator(seed, key, block).integers(2, size=(*shape, DRAWS), dtype=bool)
 
 
+def named_coins(seed: int, names: Sequence[str], resamples: int) -> Callable[[int], Coins]:
+    """Return block -> fair coins (names, DRAWS). A name's coins depend on it and the seed alone."""
+    size = block_count(max(resamples, 1)) * DRAWS // 8
+    streams = b"".join(hashlib.shake_128(f"{seed} {name}".encode()).digest(size) for name in names)
+    packed = np.frombuffer(streams, np.uint8).reshape(len(names), -1, DRAWS // 8)
+    return lambda block: np.unpackbits(packed[:, block], axis=1).view(bool)
+
+
 def make_generator(seed: int, key: tuple[int, ...], block: int) -> np.random.Generator:
     """Return a block's generator, independent of those of all other keys and blocks.
 
-    A key starts with its test's number: 0 is the bootstrap, 1 PERM-BOTH, 2 the segment swap and
-    3 mt-metrics-eval's test.
+    A key starts with its test's number: 0 is the bootstrap, 1 PERM-BOTH, 2 the segment swap,
+    3 mt-metrics-eval's test, 4 the swap of system scores and 5 that of translations.
     """
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(*key, block)))
 

@@ -7,6 +7,7 @@ from scoring.kinds.metrics.figures import COLUMNS
 from scoring.kinds.metrics.scorer import SystemScorer
 from scoring.kinds.metrics.significance import (
     OFFICIAL,
+    PARAGRAPH_SWAP,
     PERM_BOTH,
     PERM_BOTH_MEANS,
     SEGMENT_SWAP,
@@ -29,8 +30,13 @@ KIND = Kind(
     protocols={
         name: Protocol(name, f"Rank as {name.upper()} did", primary, OFFICIAL)
         for name, primary in (("wmt23", "wmt23"), ("wmt24", "spa+acc_eq"), ("wmt25", "spa+acc_eq"))
+    }
+    | {
+        "wmt26": Protocol(
+            "wmt26", "Rank as WMT26 did", "pdp+spa", PARAGRAPH_SWAP, "pairwise", "raw"
+        )
     },
-    options=("exclude_systems", "permutations", "mqm_weights"),
+    options=("exclude_systems", "permutations", "mqm_weights", "coverage", "ratings"),
     manifest_fields=("segments", "systems"),
     gold_help="A .seg.score file, a table with the columns system, segment and score, or raw MQM "
     "ratings. None marks what was not rated.",

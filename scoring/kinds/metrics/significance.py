@@ -10,7 +10,7 @@ from scoring.kinds import significance
 from scoring.kinds.metrics import official
 from scoring.kinds.metrics.scorer import SYSTEM_FIGURES, SystemScorer
 from scoring.kinds.metrics.swaps import swap_system_scores
-from scoring.kinds.significance import SYSTEM_COINS, Sample, Test, swap_segments
+from scoring.kinds.significance import SYSTEM_COINS, Sample, Test, swap_paragraphs, swap_segments
 from scoring.significance.blocks import Couples, Leads, draw_coins, draw_swaps, swapped_leads
 
 MetricSample = Sample[SystemScorer]
@@ -88,6 +88,7 @@ PERM_BOTH = Test(
 )
 PERM_BOTH_MEANS = replace(PERM_BOTH, system_level=True)
 SEGMENT_SWAP = replace(significance.SEGMENT_SWAP, swapper=_unless_given(swap_segments))
+PARAGRAPH_SWAP = replace(significance.PARAGRAPH_SWAP, swapper=_unless_given(swap_paragraphs))
 OFFICIAL = Test(
     "mt-metrics-eval's test",
     swapper=_swap_officially,

@@ -33,6 +33,7 @@ KIND = Kind(
         Figure("mae", "MAE", "Mean absolute error; lower is better.", higher_is_better=False),
         Figure("rmse", "RMSE", "Root mean squared error; lower is better.", higher_is_better=False),
     ),
+    options=("ratings",),
     gold_help="One number a line, a table with the columns segment and score, an MLQE-PE file, or "
     "raw ratings with the columns segment, annotator and score, which are standardised.",
 )
