@@ -252,12 +252,20 @@ class Scatter:
 
 @dataclass(frozen=True)
 class Confusion:
-    """Counts of labels, where an error is the positive class."""
+    """Counts of labels. `positive` names the positive class."""
 
     tp: int
     fp: int
     fn: int
     tn: int
+    positive: str = "error"
+
+
+@dataclass(frozen=True)
+class SpanConfusion:
+    """Characters by gold's severity (rows) and the entry's (columns): none, minor, major."""
+
+    counts: tuple[tuple[float, ...], ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -270,4 +278,4 @@ class PairPValues:
     metric: Floats
 
 
-Diagnosis = Scatter | Confusion | PairPValues | None
+Diagnosis = Scatter | Confusion | SpanConfusion | PairPValues | None

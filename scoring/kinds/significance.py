@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from scoring.data import Floats, Predictions
+from scoring.data import Floats, Predictions, source_paragraph
 from scoring.kinds.scorer import Scorer
 from scoring.significance.blocks import (
     Coins,
@@ -19,8 +19,6 @@ from scoring.significance.blocks import (
 SEGMENT_COINS = 2
 SYSTEM_COINS = 4
 TRANSLATION_COINS = 5
-
-_ID_JOINT = "_###_"
 
 _Scorer = TypeVar("_Scorer", bound=Scorer)
 
@@ -80,15 +78,12 @@ def swap_segments(sample: Sample[Any], figure: str, couples: Couples) -> Leads:
 
 
 def paragraph_coins(scorer: Scorer) -> Callable[[int], Coins]:
-    """Return block -> coins (segments, DRAWS), equal wherever a source paragraph occurs."""
-    names = [_name_paragraph(str(id_)) for id_ in scorer.layout[0]]
+    """Return block -> coins (segments, DRAWS), equal wherever a source paragraph occurs.
+
+    An id that is not WMT26's names its paragraph as it is.
+    """
+    names = [source_paragraph(id_) or str(id_) for id_ in scorer.layout[0]]
     return named_coins(scorer.settings.seed, names, scorer.settings.resamples)
-
-
-def _name_paragraph(segment: str) -> str:
-    """Drop the target language from a WMT26 id. Any other id names its paragraph as it is."""
-    fields = segment.split(_ID_JOINT)
-    return _ID_JOINT.join(fields[:2] + fields[3:]) if len(fields) == 6 else segment
 
 
 def swap_paragraphs(sample: Sample[Any], figure: str, couples: Couples) -> Leads:

@@ -13,6 +13,8 @@ from scoring.kinds.metrics.significance import (
     SEGMENT_SWAP,
 )
 
+_WMT26 = Protocol("wmt26", "Rank as WMT26 did", "pdp+spa", PARAGRAPH_SWAP, "pairwise", "raw")
+
 KIND = Kind(
     "metrics",
     "Metric meta-evaluation",
@@ -31,11 +33,7 @@ KIND = Kind(
         name: Protocol(name, f"Rank as {name.upper()} did", primary, OFFICIAL)
         for name, primary in (("wmt23", "wmt23"), ("wmt24", "spa+acc_eq"), ("wmt25", "spa+acc_eq"))
     }
-    | {
-        "wmt26": Protocol(
-            "wmt26", "Rank as WMT26 did", "pdp+spa", PARAGRAPH_SWAP, "pairwise", "raw"
-        )
-    },
+    | {"wmt26": _WMT26},
     options=("exclude_systems", "permutations", "mqm_weights", "coverage", "ratings"),
     manifest_fields=("segments", "systems"),
     gold_help="A .seg.score file, a table with the columns system, segment and score, or raw MQM "
