@@ -29,7 +29,10 @@ def sweep(*, at_once: bool = False) -> None:
     resend(untested_boards(), TEST_BOARD, at_once=at_once)
     resend(pending_drawings(), DRAW_BOARD, at_once=at_once)
     due = Phase.objects.filter(
-        announced=False, publish_at__lte=timezone.now(), task__campaign__draft=False
+        announced=False,
+        publish_at__lte=timezone.now(),
+        task__retired=False,
+        task__campaign__draft=False,
     )
     for phase in due.select_related("task__campaign"):
         _announce(phase)

@@ -1,4 +1,5 @@
 import uuid
+from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from django.db import models
@@ -8,6 +9,7 @@ from django.utils import timezone
 from leaderboard.campaigns.models import Phase, TestSet
 from leaderboard.campaigns.slugs import OVERALL
 from leaderboard.core.jobs.leases import Leased
+from leaderboard.teams.models import Team
 
 
 class Ranking(models.Model):
@@ -213,6 +215,25 @@ class Plot(models.Model):
         return self.title
 
 
+class SnapshotQuerySet(models.QuerySet["Snapshot"]):
+    def withheld_by(self, team: Team, pseudonym: str) -> list["Snapshot"]:
+        """Return those that are not withheld yet, and would be if the team took that pseudonym."""
+        if not pseudonym.strip():
+            return []
+        pseudonyms = load_pseudonyms(team.campaign_id)
+        return [
+            each
+            for each in self
+            if each.unmasks({team.pk: pseudonym.strip()}) and not each.unmasks(pseudonyms)
+        ]
+
+
+def load_pseudonyms(campaign_id: int) -> dict[int, str]:
+    """Return a campaign's pseudonyms by team id."""
+    teams = Team.objects.filter(campaign=campaign_id).exclude(pseudonym="")
+    return dict(teams.values_list("pk", "pseudonym"))
+
+
 class Snapshot(models.Model):
     """A published phase's boards, frozen at an address that can be cited."""
 
@@ -226,6 +247,8 @@ class Snapshot(models.Model):
     # The latest revision of the phase at which its boards were found to be these.
     revision = models.PositiveBigIntegerField()
 
+    objects = SnapshotQuerySet.as_manager()
+
     class Meta:
         ordering = ["number"]
         constraints = [
@@ -237,6 +260,10 @@ class Snapshot(models.Model):
 
     def get_absolute_url(self) -> str:
         return f"/snapshots/{self.pk}/"
+
+    def unmasks(self, pseudonyms: Mapping[int, str]) -> bool:
+        """Whether it shows one of these teams under another name than its pseudonym."""
+        return any(self.names.get(str(team), name) != name for team, name in pseudonyms.items())
 
 
 class FrozenBoard(models.Model):

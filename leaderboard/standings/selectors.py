@@ -20,7 +20,7 @@ from leaderboard.campaigns.selectors import phase_or_404
 from leaderboard.campaigns.slugs import OVERALL, PUBLIC
 from leaderboard.standings.boards.definitions import Place, is_of_one_pair, list_narrowings
 from leaderboard.standings.boards.shown import Json, ShownBoard, read_board, show_board
-from leaderboard.standings.models import Board, PhaseJob
+from leaderboard.standings.models import Board, PhaseJob, Snapshot
 from leaderboard.submissions.visibility import Sight, sight
 from leaderboard.teams.models import Team
 
@@ -29,9 +29,10 @@ _UNSHOWN = ("plan", "contrastive", "previous", "members")
 _HEADS = Board.objects.select_related("test_set", "phase__task__campaign").only(
     *("slug", "narrowed_to", "revision", "tested", "terms_tested", "naming", "fingerprint"),
     *(f"test_set__{name}" for name in ("phase", "pair", "revision")),
+    *(f"{owner}__archived" for owner in ("phase", "phase__task", "phase__task__campaign")),
     *(f"phase__{name}" for name in ("slug", "name", "opens", "closes", "results", "publish_at")),
     *(f"phase__{name}" for name in ("release_gold", "public_share", "revision", "naming")),
-    *(f"phase__task__{name}" for name in ("slug", "name")),
+    *(f"phase__task__{name}" for name in ("slug", "name", "retired")),
     *(f"phase__task__campaign__{name}" for name in ("slug", "name", "draft", "synthetic")),
 )
 
@@ -129,7 +130,7 @@ def board_at_or_404(
 ) -> BoardView:
     """As `board_or_404`. The boards that are read most take one query, without their contents."""
     board = None if pair else _find_head(campaign, task, phase, word)
-    if board is None or board.naming < board.phase.naming:
+    if board is None or board.naming < board.phase.naming or board.phase.task.retired:
         return board_or_404(user, phase_or_404(user, campaign, task, phase), word, pair)
     seen = sight(user, board.phase, on_public_share=board.slug == PUBLIC)
     if not seen.can_see_board:
@@ -176,6 +177,17 @@ def real_names(phase: Phase, seen: Sight) -> dict[str, str]:
     return dict(teams.values_list("pseudonym", "name"))
 
 
+def awaited_gold(phase: Phase) -> list[str]:
+    """Return the phase's language pairs that have no gold yet, less the retired ones."""
+    return [each.pair for each in phase.active_test_sets if not each.scoring_key]
+
+
+def snapshots_withheld_by(team: Team, pseudonym: str) -> list[Snapshot]:
+    """Return the snapshots that would be taken down if the team took that pseudonym."""
+    snapshots = Snapshot.objects.filter(phase__task__campaign=team.campaign_id)
+    return snapshots.order_by("phase", "number").withheld_by(team, pseudonym)
+
+
 def title_of(phase: Phase) -> str:
     """Return what captions and snapshots call the phase."""
     campaign = phase.task.campaign
@@ -190,7 +202,7 @@ def _find_head(campaign: str, task: str, phase: str, word: str) -> Board | None:
     elif word == PUBLIC:
         which = Place(slug=PUBLIC).condition & Q(phase__public_share__isnull=False)
     else:
-        which = Q(test_set__pair=word)
+        which = Q(test_set__pair=word, test_set__retired=False)
     found = _HEADS.filter(
         which, phase__task__campaign__slug=campaign, phase__task__slug=task, phase__slug=phase
     )

@@ -27,6 +27,7 @@ urlpatterns = [
     path(PHASE + "snapshots/", citing.snapshots, name="snapshots"),
     path(SNAPSHOT, citing.snapshot, name="snapshot"),
     path(FROZEN, citing.frozen_board, name="frozen-board"),
+    path(CAMPAIGN + "results/", overviews.results, name="results"),
     path(CAMPAIGN + "findings/", citing.findings, name="findings"),
     path(CAMPAIGN + "findings/pack.zip", citing.findings_pack, name="findings-pack"),
     *(

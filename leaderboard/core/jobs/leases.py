@@ -103,6 +103,10 @@ def run_leased(
             logger.warning("%s %s waits for storage or the database", pending.model.__name__, pk)
             _release_uncounted(claim, {**rest, "sent_at": timezone.now()})
             return
+        if not pending.model._default_manager.filter(pk=pk).exists():
+            # Its campaign, task or phase was deleted under it, which any step may trip over.
+            logger.info("%s %s was deleted while it ran", pending.model.__name__, pk)
+            return
         logger.exception("%s %s failed on try %s", pending.model.__name__, pk, tries)
         text = one_line(f"{type(error).__name__}: {error}")[:2000]
         if tries >= settings.JOB_MAX_TRIES:

@@ -82,7 +82,7 @@ def build_boards(phase_id: int) -> bool:
 
 def _test_sets_being_rescored(phase: Phase) -> set[int]:
     unfinished = ~Q(scoring_key=F("test_set__scoring_key")) | Q(rescoring=True, status__in=PENDING)
-    entries = Entry.objects.filter(unfinished, test_set__phase=phase)
+    entries = Entry.objects.filter(unfinished, test_set__phase=phase, test_set__retired=False)
     return set(entries.order_by().values_list("test_set", flat=True).distinct())
 
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
@@ -33,7 +33,10 @@ def run(kind: str, phase_id: int) -> None:
     revision = due.values_list("revision", flat=True).first()
     if revision is None:
         return
-    job, _ = PhaseJob.objects.get_or_create(phase_id=phase_id, kind=kind)
+    try:
+        job, _ = PhaseJob.objects.get_or_create(phase_id=phase_id, kind=kind)
+    except IntegrityError:
+        return  # The phase has just been deleted.
     run_leased(PhaseJob.objects.filter(failed=False), job.pk, partial(_work, job), _give_up)
     # Another worker may have dropped a change's message while this one held the job.
     if due.filter(revision__gt=revision).exists():

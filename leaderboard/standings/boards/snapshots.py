@@ -18,7 +18,7 @@ from leaderboard.standings.boards.building import overall_boards_if_built
 from leaderboard.standings.boards.plans import read_members
 from leaderboard.standings.boards.shown import read_board
 from leaderboard.standings.exports import tables
-from leaderboard.standings.models import Board, FrozenBoard, Snapshot
+from leaderboard.standings.models import Board, FrozenBoard, Snapshot, load_pseudonyms
 from leaderboard.standings.selectors import title_of
 from leaderboard.submissions.models import PENDING, Entry
 from leaderboard.submissions.visibility import sight
@@ -29,7 +29,7 @@ FREEZE = "standings.freeze"
 def phases_to_freeze() -> QuerySet[Phase]:
     """Return the published phases whose work is done and is not yet in a snapshot."""
     boards = Board.objects.filter(phase=OuterRef("pk"))
-    entries = Entry.objects.filter(test_set__phase=OuterRef("pk"))
+    entries = Entry.objects.filter(test_set__phase=OuterRef("pk"), test_set__retired=False)
     unscored = Q(status__in=PENDING) | ~Q(scoring_key=F("test_set__scoring_key"))
     return Phase.objects.filter(
         ~Exists(Snapshot.objects.filter(phase=OuterRef("pk"), revision__gte=OuterRef("revision"))),
@@ -38,6 +38,7 @@ def phases_to_freeze() -> QuerySet[Phase]:
         Exists(entries.exclude(result=None)),
         ~Exists(entries.filter(unscored)),
         publish_at__lte=timezone.now(),
+        task__retired=False,
         task__campaign__draft=False,
     )
 
@@ -119,9 +120,7 @@ def snapshot_or_404(user: Viewer, snapshot_id: UUID) -> SnapshotView:
     seen = sight(user, snapshot.phase)
     if not seen.can_see_board:
         raise Http404
-    hidden = snapshot.phase.task.campaign.teams.exclude(pseudonym="").values_list("pk", "pseudonym")
-    withheld = not seen.can_see_everything and any(
-        snapshot.names.get(str(team_id), pseudonym) != pseudonym for team_id, pseudonym in hidden
-    )
+    pseudonyms = load_pseudonyms(snapshot.phase.task.campaign_id)
+    withheld = not seen.can_see_everything and snapshot.unmasks(pseudonyms)
     newer = snapshot.phase.snapshots.filter(number__gt=snapshot.number).last()
     return SnapshotView(snapshot, newer, withheld)

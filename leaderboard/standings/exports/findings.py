@@ -13,6 +13,7 @@ from django.utils.text import slugify
 
 from leaderboard.campaigns.models import Campaign, Phase
 from leaderboard.campaigns.permissions import Viewer
+from leaderboard.campaigns.selectors import listed_phases
 from leaderboard.core.storage import blobs
 from leaderboard.standings.boards.overview import choose_columns
 from leaderboard.standings.exports import tables
@@ -69,8 +70,7 @@ class Chapter:
 
 def chapters_of(user: Viewer, campaign: Campaign) -> list[Chapter]:
     """Return the phases that have entries on boards which the viewer may see."""
-    phases = Phase.objects.filter(task__campaign=campaign).select_related("task__campaign")
-    boards = boards_of(user, list(phases.order_by("task", "pk")))
+    boards = boards_of(user, list(listed_phases(campaign)))
     # Only pairs' boards have plots, and whoever sees those sees the overall one, which is first.
     visible = (
         access.visible_plots(phase, views[0].seen)

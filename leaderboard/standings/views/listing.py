@@ -18,7 +18,9 @@ class Listing:
 
 
 def list_campaign(campaign: Campaign) -> Listing:
-    phases = [phase for task in campaign.tasks.all() for phase in task.phases.all()]
+    phases = [
+        phase for task in campaign.tasks.all() if task.is_listed for phase in task.listed_phases
+    ]
     ahead = [phase for phase in phases if phase.state != "closed"]
     closing = {phase.closes: phase for phase in reversed(ahead) if phase.closes}
     opening = {p.opens: p for p in reversed(ahead) if p.opens and p.state == "upcoming"}
