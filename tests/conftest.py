@@ -9,6 +9,7 @@ from tests.live import Site
 ROOT = Path(__file__).parent.parent
 LONGEST_FIRST = ("leaderboard/blindness", "services", "browser", "releases", "leaderboard")
 
+Site.copies_database = True
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

@@ -3,14 +3,17 @@
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import sqlite3
 import subprocess
 import sys
+import tempfile
 import textwrap
 import time
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -79,11 +82,23 @@ def clean_environment():
     return {**kept, "AWS_EC2_METADATA_DISABLED": "true", "no_proxy": "127.0.0.1,localhost"}
 
 
+@cache
+def migrated_site():
+    """A temporary folder with an empty site, made once a process."""
+    folder = tempfile.TemporaryDirectory(prefix="mtboard-tests-")
+    Site(folder.name).mtboard("manage", "migrate")
+    return folder
+
+
 class Site:
     """Use it as a context manager, or call `start` and `stop`.
 
     `arguments` go to `mtboard serve`, and `environment` to every command.
     """
+
+    # Whether a new embedded site starts on a copy of an empty database, since migrating takes
+    # seconds. The demo and a given `command` always migrate, as they do for a new user.
+    copies_database = False
 
     def __init__(self, folder, *arguments, **environment):
         self.folder = Path(folder)
@@ -125,6 +140,8 @@ class Site:
 
     def start(self, command=None, **options):
         """`options` go to Popen."""
+        if self.copies_database and not command and "--demo" not in self.arguments:
+            self._copy_database()
         command = command or [*self.launcher, "serve", "--port", str(self.port), *self.arguments]
         with (
             (self.folder / "stdout.txt").open("w") as out,
@@ -145,6 +162,12 @@ class Site:
             self.stop(signal.SIGKILL)
             raise
         return self
+
+    def _copy_database(self):
+        if "DATABASE_URL" not in self.environment and not self.data_dir.exists():
+            self.data_dir.mkdir(mode=0o700)
+            for file in Path(migrated_site().name).glob("data/mtboard.sqlite3*"):
+                shutil.copy(file, self.data_dir)
 
     def _is_up(self):
         assert self.process.poll() is None, f"mtboard serve ended:\n{self.log}"

@@ -15,7 +15,7 @@ IDENTITY_TABLES = {
     *("campaigns_campaign", "campaigns_campaign_organisers"),
 }
 # What differs between two requests for the same thing.
-PASSING = re.compile(rb'csrfmiddlewaretoken" value="\w+|X-CSRFToken": "\w+|"alive": \w+')
+PASSING = re.compile(rb'(?:csrfmiddlewaretoken|nonce)" value="\w+|X-CSRFToken": "\w+|"alive": \w+')
 
 
 class Survey:
