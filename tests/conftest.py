@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -22,6 +23,12 @@ def pytest_collection_modifyitems(items):
         return [*starts, True].index(True)
 
     items.sort(key=place)
+
+
+def pytest_collection_finish():
+    """Keep the garbage collector off the modules and tests, which last for the whole run."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")
