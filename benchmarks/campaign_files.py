@@ -1,6 +1,6 @@
 """Write a synthetic campaign of WMT26's size as a bundle, in WMT26's file formats.
 
-python benchmarks/campaign_files.py FOLDER [--pairs 21] [--entries 30] [--task T]...
+python -m benchmarks.campaign_files FOLDER [--pairs 21] [--entries 30] [--task T]...
 """
 
 import argparse
@@ -28,13 +28,11 @@ def size_campaign(pairs: int = len(PAIRS)) -> SyntheticWmt26:
     )
 
 
-def write_bundle(
-    folder: Path, campaign: SyntheticWmt26, entries: int, tasks: Iterable[str]
-) -> None:
-    for path, data in campaign.build_files(entries, tasks):
+def write_bundle(folder: Path, description: dict, files: Iterable[tuple[str, bytes]]) -> None:
+    for path, data in files:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_bytes(data)
-    (folder / "campaign.toml").write_text(tomli_w.dumps(campaign.describe(entries, tasks)))
+    (folder / "campaign.toml").write_text(tomli_w.dumps(description))
 
 
 def add_size_options(parser: argparse.ArgumentParser) -> None:
@@ -48,8 +46,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     add_size_options(parser)
     options = parser.parse_args()
-    campaign = size_campaign(options.pairs)
-    write_bundle(options.folder, campaign, options.entries, options.task or TASKS)
+    campaign, size = size_campaign(options.pairs), (options.entries, options.task or TASKS)
+    write_bundle(options.folder, campaign.describe(*size), campaign.build_files(*size))
 
 
 if __name__ == "__main__":
