@@ -98,7 +98,7 @@ class Contents:
             self._unpacked[digest] = Refusal(refusal.problems, refusal.omitted)
             self._unpacked_bytes += self.limits.unpacked_bytes // 2
             raise
-        self._unpacked[digest] = size = sum(len(member.data) for member in members)
+        self._unpacked[digest] = size = sum(member.size for member in members)
         self._unpacked_bytes += size
         return members
 

@@ -67,7 +67,8 @@ def read_entries(
     for key in named:
         if key not in spellings:
             raise Refusal(f"unknown language pair “{key}”: {phase} takes {', '.join(targets)}")
-    if len(set(named)) < len(named):
+    stated = {scoring.pair_key(marks.stated_pair or pair) for pair, marks in table.marks.items()}
+    if min(len(set(named)), len(stated)) < len(named):
         raise Refusal("a language pair is listed twice")
 
     refs = table.files
@@ -78,7 +79,7 @@ def read_entries(
             entries = [ReadEntry(p, EntryTable(), reading.predictions[p]) for p in found]
             return entries, reading.warnings
         marks = {spellings[scoring.pair_key(pair)]: each for pair, each in table.marks.items()}
-        fitting = [pair for pair, each in marks.items() if not each.misfit]
+        fitting = {p: each.stated_pair or p for p, each in marks.items() if not each.misfit}
         if len(fitting) < len(marks):
             # Workers open stored files without limits, so a misfit must keep to them too.
             contents.check_unpacked_size(refs)
@@ -93,16 +94,20 @@ def _read_pairs(
     kind: str,
     table: SubmissionTable,
     targets: Mapping[str, scoring.Target],
-    pairs: list[str],
+    pairs: Mapping[str, str],
 ) -> scoring.Reading:
-    """Predictions for each of `pairs`. A file that names no pair is read for each in turn."""
+    """Predictions for each of `pairs`, which map to the names that they had at the upload.
+
+    A file that names no pair is read for each in turn.
+    """
     read = partial(contents.read_predictions, kind, table.files, was_accepted=bool(table.entries))
     found: dict[str, scoring.Predictions] = {}
     warnings: tuple[str, ...] = ()
+    entered = {name: targets[pair] for pair, name in pairs.items()}
     if len(pairs) > 1:
         with suppress(Refusal):
-            found = dict(read({pair: targets[pair] for pair in pairs}).predictions)
-    for pair in (each for each in pairs if each not in found):
-        reading = read(targets, pair)
-        found[pair], warnings = reading.predictions[pair], warnings + reading.warnings
-    return scoring.Reading(found, warnings)
+            found = dict(read(entered).predictions)
+    for name in (each for each in entered if each not in found):
+        reading = read({p: each for p, each in targets.items() if p not in pairs} | entered, name)
+        found[name], warnings = reading.predictions[name], warnings + reading.warnings
+    return scoring.Reading({pair: found[name] for pair, name in pairs.items()}, warnings)

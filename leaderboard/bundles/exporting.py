@@ -12,19 +12,24 @@ import tomli_w
 from django.db.models import Min, Prefetch
 
 import scoring
+from leaderboard.bundles.fields import (
+    ALLOWANCE_FIELDS,
+    BOARD_FIELDS,
+    CAMPAIGN_FIELDS,
+    CAMPAIGN_STATE,
+    PAGE_FIELDS,
+    PAIR_STATE,
+    PHASE_FIELDS,
+    PHASE_STATE,
+    TASK_FIELDS,
+    TASK_STATE,
+)
 from leaderboard.bundles.problems import TOML
 from leaderboard.bundles.schema import FORMAT, READ_FROM_FILE, AuditLine, get_fields
 from leaderboard.campaigns import audit, loading, test_sets
 from leaderboard.campaigns.audit import Action, Actor
 from leaderboard.campaigns.models import Campaign, Gold, InputFile, Phase, StoredFile, TestSet
 from leaderboard.campaigns.permissions import is_organiser
-from leaderboard.campaigns.services import (
-    BOARD_FIELDS,
-    CAMPAIGN_FIELDS,
-    PAGE_FIELDS,
-    PHASE_FIELDS,
-    TASK_FIELDS,
-)
 from leaderboard.core.errors import NotAllowed, Refusal, StorageFailed
 from leaderboard.core.storage.blobs import Damaged
 from leaderboard.submissions.models import Entry, Status, Submission
@@ -129,6 +134,7 @@ class _Export:
         tasks = [
             _build_table(
                 **get_fields(task, TASK_FIELDS),
+                **_get_state(task, TASK_STATE),
                 phases=[self._write_phase(each) for each in task.phases.all()],
             )
             for task in campaign.tasks.all()
@@ -140,6 +146,7 @@ class _Export:
         document = _build_table(
             format=FORMAT,
             **get_fields(campaign, (*CAMPAIGN_FIELDS, "created_at")),
+            **_get_state(campaign, CAMPAIGN_STATE),
             organisers=sorted(campaign.organisers.values_list("username", flat=True)),
             audit_log=_AUDIT_LOG,
             pages=[_build_table(**get_fields(page, PAGE_FIELDS)) for page in campaign.pages.all()],
@@ -161,7 +168,7 @@ class _Export:
             _build_table(**get_fields(each, BOARD_FIELDS)) for each in phase.named_boards.all()
         ]
         fields = get_fields(phase, (*PHASE_FIELDS, "split_secret"))
-        return _build_table(**fields, pairs=pairs, boards=boards)
+        return _build_table(**fields, **_get_state(phase, PHASE_STATE), pairs=pairs, boards=boards)
 
     def _write_test_set(self, test_set: TestSet) -> Table:
         self._test_sets[test_set.pk] = test_set
@@ -179,7 +186,9 @@ class _Export:
             uploader = gold.uploaded_by and gold.uploaded_by.username
             versions.append(
                 _build_table(
-                    file=ref, **get_fields(gold, ("reason", "created_at")), uploaded_by=uploader
+                    file=ref,
+                    **get_fields(gold, ("reason", "created_at", "stated_pair")),
+                    uploaded_by=uploader,
                 )
             )
         listed = InputFile(name=test_set.documents_name, sha256=test_set.documents)
@@ -191,6 +200,7 @@ class _Export:
             exclude_systems=test_set.exclude_systems,
             exclude_segments=test_set.exclude_segments,
             documents=documents[0] if documents else None,
+            **_get_state(test_set, PAIR_STATE),
             gold_versions=versions,
         )
 
@@ -245,7 +255,7 @@ class _Export:
                     _build_table(
                         task=self._phases[each.phase_id].task.slug,
                         phase=self._phases[each.phase_id].slug,
-                        **get_fields(each, ("extra_uploads", "closes")),
+                        **get_fields(each, ALLOWANCE_FIELDS),
                     )
                     for each in team.allowances.all()
                 ],
@@ -299,6 +309,10 @@ def _naming_lost_file(what: str) -> Iterator[None]:
         raise StorageFailed(f"{what} is missing from the site's storage.") from error
     except Damaged as error:
         raise StorageFailed(f"{what} is damaged in the site's storage.") from error
+
+
+def _get_state(record: object, fields: Sequence[str]) -> Table:
+    return {name: value for name, value in get_fields(record, fields).items() if value}
 
 
 def _build_table(**keys: Any) -> Table:

@@ -16,31 +16,45 @@ class FolderOptions:
     primary: str = ""
     references: Mapping[str, str] = field(default_factory=dict)
     exclude_systems: tuple[str, ...] = ()
+    coverage: str = ""
+    ratings: str = ""
 
     def refuse(self, reason: str, *names: str) -> None:
         """Raise Refusal if one of these options is given, or with no `names` any at all."""
         given = {
             "--protocol": self.protocol,
             "--primary": self.primary,
+            "--coverage": self.coverage,
+            "--ratings": self.ratings,
             "--reference": self.references,
             "--exclude-system": self.exclude_systems,
         }
         if found := [name for name in names or given if given[name]]:
             raise Refusal(f"{' and '.join(found)} cannot be used here: {reason}")
 
+    def build_settings(self, task: TaskTable) -> scoring.Settings:
+        """How the task ranks under these options. A protocol brings its own primary."""
+        return scoring.Settings(
+            task.kind,
+            self.primary or ("" if self.protocol else task.primary),
+            protocol=self.protocol or task.protocol,
+            coverage=self.coverage or task.coverage,
+            ratings=self.ratings or task.ratings,
+        )
+
     def set_ranking(self, tasks: list[TaskTable]) -> None:
-        """Give the protocol and primary to the tasks whose kind has them. Refuses if none has."""
-        if not (self.protocol or self.primary):
+        """Give how to rank to the tasks whose kind can rank so. Refuses if none can."""
+        if not (self.protocol or self.primary or self.coverage or self.ratings):
             return
         errors = []
         for task in tasks:
             try:
-                protocol = self.protocol or task.protocol
-                settings = scoring.Settings(task.kind, self.primary, protocol=protocol)
+                settings = self.build_settings(task)
             except scoring.ScoringError as error:
                 errors.append(error)
             else:
                 task.protocol, task.primary = settings.protocol, settings.primary
+                task.coverage, task.ratings = settings.coverage, settings.ratings
         if tasks and len(errors) == len(tasks):
             raise Refusal(errors[0].problems)
 

@@ -5,8 +5,10 @@ Only types are checked here; lengths, choices and ranges are the models' own.
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from functools import cache
 from typing import Annotated, Any, Self, TypeVar
+from zoneinfo import available_timezones
 
 from pydantic import (
     AfterValidator,
@@ -23,6 +25,8 @@ from pydantic import (
 )
 
 FORMAT = 1
+# As in `core.times`, which needs a site's settings.
+_ANYWHERE_ON_EARTH = "AoE"
 _CHUNK = 1000
 
 T = TypeVar("T")
@@ -53,10 +57,46 @@ def _in_utc(moment: datetime) -> datetime:
 
 
 Moment = Annotated[AwareDatetime, AfterValidator(_in_utc)]
+_list_zones = cache(lambda: {"", "UTC", _ANYWHERE_ON_EARTH, *available_timezones()})
+
+
+def _check_zone(zone: str) -> str:
+    if zone not in _list_zones():
+        raise ValueError("expected UTC, AoE or a place such as Europe/Prague")
+    return zone
+
+
+Zone = Annotated[str, AfterValidator(_check_zone)]
+
+
+def _check_segment_id(value: Any) -> Any:
+    if type(value) not in (int, str):
+        raise ValueError("expected a whole number, or text in quotes")
+    return value
+
+
+SegmentId = Annotated[int | str, BeforeValidator(_check_segment_id)]
 
 
 class _Table(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+
+
+class _DatedTable(_Table):
+    """A table whose moments each have a key `NAME_zone`, the zone in which pages also show it."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_zones_from_offsets(cls, table: Any) -> Any:
+        """Of all offsets only -12:00 names its zone."""
+        if not isinstance(table, dict):
+            return table
+        zones = {
+            f"{key}_zone": _ANYWHERE_ON_EARTH
+            for key, value in table.items()
+            if isinstance(value, datetime) and value.utcoffset() == timedelta(hours=-12)
+        }
+        return {key: zone for key, zone in zones.items() if key in cls.model_fields} | table
 
 
 class FileRef(_Table):
@@ -87,6 +127,7 @@ class GoldVersion(_Table):
     reason: str = ""
     uploaded_by: str = ""
     created_at: Moment | None = None
+    stated_pair: str = ""
 
 
 class PairTable(_Table):
@@ -94,9 +135,12 @@ class PairTable(_Table):
     manifest: str = ""
     inputs: FileRefs = []
     exclude_systems: Many[str] = []
-    exclude_segments: Many[int] = []
+    exclude_segments: Many[SegmentId] = []
     documents: FileRef | None = None
     gold_versions: Many[GoldVersion] = []
+    retired: bool = False
+    former_pairs: Many[str] = []
+    documents_pair: str = ""
 
     @model_validator(mode="after")
     def _gold_is_a_version(self) -> Self:
@@ -110,8 +154,14 @@ class PairTable(_Table):
         return self.gold_versions or only
 
     @property
-    def gold_file(self) -> FileRef | None:
-        return next((each.file for each in self.versions if each.file.path == self.gold), None)
+    def current_gold(self) -> GoldVersion | None:
+        return next((each for each in self.versions if each.file.path == self.gold), None)
+
+    def list_paths(self) -> Iterator[str]:
+        """One file may serve as manifest, documents and input, and is then listed once."""
+        inputs = [ref.path for ref in self.inputs]
+        others = {self.manifest, self.documents.path if self.documents else ""} - {"", *inputs}
+        yield from (*sorted(others), *(version.file.path for version in self.versions), *inputs)
 
 
 class BoardTable(_Table):
@@ -122,7 +172,7 @@ class BoardTable(_Table):
     domain: str = ""
 
 
-class PhaseTable(_Table):
+class PhaseTable(_DatedTable):
     slug: str
     name: str
     opens: Moment | None = None
@@ -134,6 +184,10 @@ class PhaseTable(_Table):
     release_gold: bool = False
     public_share: float | None = None
     split_secret: Annotated[str, Field(pattern=r"^[\w-]{0,64}$")] = ""
+    opens_zone: Zone = ""
+    closes_zone: Zone = ""
+    publish_at_zone: Zone = ""
+    archived: bool = False
     pairs: dict[str, PairTable] = {}
     boards: Many[BoardTable] = []
 
@@ -145,11 +199,15 @@ class TaskTable(_Table):
     kind: str
     protocol: str = ""
     primary: str = ""
+    coverage: str = ""
+    ratings: str = ""
     mqm_weights: dict[str, float] = {}
     permutations: int = 1000
     seed: int = 4
     resamples: int = 1000
     systems_per_team: int = 1
+    retired: bool = False
+    archived: bool = False
     phases: Many[PhaseTable] = []
 
 
@@ -160,11 +218,12 @@ class PageTable(_Table):
     position: int = 0
 
 
-class AllowanceTable(_Table):
+class AllowanceTable(_DatedTable):
     task: str
     phase: str
     extra_uploads: int = 0
     closes: Moment | None = None
+    closes_zone: Zone = ""
 
 
 class TeamTable(_Table):
@@ -181,6 +240,8 @@ class EntryTable(_Table):
     withdrawn: bool = False
     failed: bool = False
     misfit: bool = False
+    was_primary: bool = False
+    stated_pair: str = ""
     # A file that no longer fits cannot be read for these, so a misfit carries them itself.
     method: str = ""
     reference: str = ""
@@ -267,6 +328,7 @@ class Description(_Table):
     draft: bool = False
     registration: str = "open"
     synthetic: bool = False
+    archived: bool = False
     created_at: Moment | None = None
     organisers: Many[str] = []
     audit_log: str = ""
@@ -279,9 +341,7 @@ class Description(_Table):
         """The path of every data file, as often as it is named."""
         phases = (phase for task in self.tasks for phase in task.phases)
         for pair in (pair for phase in phases for pair in phase.pairs.values()):
-            yield from filter(None, [pair.manifest])
-            yield from (version.file.path for version in pair.versions)
-            yield from (ref.path for ref in (*pair.inputs, pair.documents) if ref)
+            yield from pair.list_paths()
         yield from (ref.path for table in self.submissions for ref in table.file)
 
 

@@ -11,7 +11,7 @@ import scoring
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 # The limits that a site sets, by the variables that it sets them with.
-_LIMITS = ("upload_bytes", "unpacked_bytes", "archive_members", "line_bytes")
+_LIMITS = ("upload_bytes", "unpacked_bytes", "archive_members", "line_bytes", "rows")
 
 
 def read_limits() -> scoring.Limits:
@@ -53,6 +53,18 @@ _RANKING_OPTIONS = (
         help="The figure to rank and test by, or a weighted mean such as 2*spa+acc_eq.",
     ),
     click.option(
+        "--coverage",
+        metavar="C",
+        default="",
+        help="complete keeps the segments rated for every system, and pairwise all that is rated.",
+    ),
+    click.option(
+        "--ratings",
+        metavar="R",
+        default="",
+        help="How repeated ratings are averaged: standardised by annotator, or raw.",
+    ),
+    click.option(
         "--reference",
         "references",
         metavar="PAIR=REF",
@@ -71,7 +83,7 @@ _RANKING_OPTIONS = (
 
 
 def add_ranking_options(command: Command) -> Command:
-    """Give a command the parameters `protocol`, `primary`, `references` and `exclude_systems`."""
+    """Give a command a parameter for each field of `FolderOptions`."""
     for option in reversed(_RANKING_OPTIONS):
         command = option(command)
     return command

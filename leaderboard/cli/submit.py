@@ -4,9 +4,10 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from urllib.parse import quote
 
 import click
@@ -19,7 +20,6 @@ RETRY_PAUSES = (1, 2, 4, 8, 15, 30)
 TRIES_TO_CONNECT = 3
 RETRIED_STATUSES = {502, 503, 504}
 PROXY_ERRORS = (ImportError, ValueError, httpx.InvalidURL)
-CHUNK_BYTES = 64 * 2**10
 # The site checks a file before it answers, and is at its slowest just before a deadline.
 TIMEOUT = httpx.Timeout(300, connect=15)
 # Only folders that might name a language pair are sent. The site knows the pairs, and keeps those.
@@ -38,6 +38,9 @@ class Refused(click.ClickException):
 @click.option("--pair", default="", help="The language pair, for a file that does not say.")
 @click.option("--system", default="", help="The system's name.")
 @click.option("--description", default="", help="A few words about the system.")
+@click.option(
+    "--primary", is_flag=True, help="Mark these predictions as primary, even if sent before."
+)
 @click.option("--wait", is_flag=True, help="Return once it is scored, or waits for gold.")
 @click.argument(
     "files",
@@ -51,6 +54,7 @@ def submit(
     campaign: str,
     task: str,
     phase: str,
+    primary: bool,
     wait: bool,
     files: tuple[Path, ...],
     **fields: str,
@@ -65,18 +69,20 @@ def submit(
     form: dict[str, Any] = {name: click.format_filename(value) for name, value in fields.items()}
     if any(folders := [_pair_folders(file) for file in files]):
         form["folder"] = folders
-    with _connect(url) as client:
-        request = client.build_request(
-            "POST",
-            path,
-            data=form,
-            files=[("file", (_plain(file.name), file.read_bytes())) for file in files],
-        )
+    if primary:
+        form["primary"] = "true"
+    with _connect(url) as client, ExitStack() as opened:
+        parts = [("file", (_plain(file.name), _open(file, opened))) for file in files]
+        request = client.build_request("POST", path, data=form, files=parts)
         submission = _send_with_retries(lambda: _upload(client, request))
         told = "Already submitted as" if submission.get("repeated") else "Submitted as"
         _say(f"{told} {submission['id']}")
         for warning in submission["warnings"]:
             _say(f"Warning: {warning}", err=True)
+        for note in submission.get("notes", ()):
+            _say(note, err=True)
+        if not primary and not all(each["ranked"] for each in submission.get("unchanged", ())):
+            _say("Run this again with --primary to rank it.", err=True)
         if wait:
             submission = _wait_until_scored(client, submission)
     for entry in submission["entries"]:
@@ -85,6 +91,11 @@ def submit(
             _say(f"Note on {entry['pair']}: {note}", err=True)
     if submission["status"] == "failed":
         raise click.ClickException("Scoring failed.")
+
+
+def _open(file: Path, opened: ExitStack) -> IO[bytes] | bytes:
+    """A file is streamed. A pipe is read whole, since a retry must send it again."""
+    return opened.enter_context(file.open("rb")) if file.is_file() else file.read_bytes()
 
 
 def _pair_folders(file: Path) -> str:
@@ -131,14 +142,14 @@ def _drop_socks_proxies() -> None:
 
 
 def _upload(client: httpx.Client, request: httpx.Request) -> httpx.Response:
-    body = request.read()
     columns = ("Uploading", BarColumn(), DownloadColumn())
     with Progress(*columns, console=Console(stderr=True)) as progress:
-        bar = progress.add_task("", total=len(body))
+        bar = progress.add_task("", total=int(request.headers["Content-Length"]))
 
         def chunks() -> Iterator[bytes]:
-            for start in range(0, len(body), CHUNK_BYTES):
-                yield (chunk := body[start : start + CHUNK_BYTES])
+            assert isinstance(request.stream, httpx.SyncByteStream)
+            for chunk in request.stream:
+                yield chunk
                 progress.advance(bar, len(chunk))
 
         return client.post(request.url, content=chunks(), headers=request.headers)

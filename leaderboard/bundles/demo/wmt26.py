@@ -111,27 +111,28 @@ class SyntheticWmt26:
     def describe(self, entries: int, tasks: Iterable[str] = TASKS) -> dict[str, Any]:
         """A campaign.toml's content, for the files of `build_files`."""
         tasks = list(tasks)
-        pair = {"manifest": TEST_SET, "gold": GOLD, "exclude_systems": [HUMAN]}
-        phase = {"slug": "test", "name": "Test", "results": "public"}
         return {
             "slug": "synthetic-wmt26",
             "name": "WMT26's tasks (synthetic)",
             "synthetic": True,
-            "tasks": [
-                {
-                    "slug": task,
-                    "name": task.capitalize(),
-                    "kind": TASKS[task],
-                    "protocol": "wmt26",
-                    "phases": [{**phase, "pairs": {name: dict(pair) for name in self.pairs}}],
-                }
-                for task in tasks
-            ],
+            "tasks": [self.describe_task(task) for task in tasks],
             "submissions": [
                 {"task": task, "phase": "test", "team": team, "file": f"{task}/{team}.jsonl"}
                 for task in tasks
                 for team in list_teams(entries)
             ],
+        }
+
+    def describe_task(self, task: str) -> dict[str, Any]:
+        """The table in campaign.toml of one of `TASKS`, with the public phase `test`."""
+        pair = {"manifest": TEST_SET, "inputs": TEST_SET, "gold": GOLD, "exclude_systems": [HUMAN]}
+        pairs = {name: dict(pair) for name in self.pairs}
+        return {
+            "slug": task,
+            "name": task.capitalize(),
+            "kind": TASKS[task],
+            "protocol": "wmt26",
+            "phases": [{"slug": "test", "name": "Test", "results": "public", "pairs": pairs}],
         }
 
     def build_files(

@@ -15,14 +15,18 @@ from leaderboard.bundles.importing import repeats
 from leaderboard.bundles.importing.audit_log import plan_audit_log
 from leaderboard.bundles.importing.people import Enrolment, Teams, enrol_people
 from leaderboard.bundles.importing.plan import Plan, check_username
-from leaderboard.bundles.importing.plan_set_up import plan_set_up
+from leaderboard.bundles.importing.plan_set_up import plan_set_up, refuse_slug_of_other_case
 from leaderboard.bundles.importing.plan_submissions import (
     derive_submission_id,
     find_stored,
     list_submissions,
     plan_submissions,
 )
-from leaderboard.bundles.importing.plan_test_sets import keep_ratings_secret, plan_documents
+from leaderboard.bundles.importing.plan_test_sets import (
+    check_exclusions,
+    keep_ratings_secret,
+    plan_documents,
+)
 from leaderboard.bundles.importing.report import Report as Report
 from leaderboard.bundles.importing.report import build_report
 from leaderboard.bundles.importing.storing import open_pending_files
@@ -82,6 +86,8 @@ def _run_import(plan: Plan) -> Report:
     is_repeat = False
     organisers = [] if actor or existing else bundle.description.organisers
     if existing is None:
+        refuse_slug_of_other_case(plan)
+        check_exclusions(plan)
         keep_ratings_secret(plan)
         plan_audit_log(plan)
     elif actor is not None and not is_organiser(actor, existing):

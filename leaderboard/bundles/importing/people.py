@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 from leaderboard.accounts.models import User
 from leaderboard.bundles.entries import check_phase, team_key
+from leaderboard.bundles.fields import ALLOWANCE_FIELDS
 from leaderboard.bundles.importing.plan import Plan, PlannedPhase, check_username
-from leaderboard.bundles.schema import TeamTable, get_given
+from leaderboard.bundles.schema import TeamTable, get_fields, get_given
 from leaderboard.bundles.sources.toml_lines import Place
 from leaderboard.campaigns.permissions import forget_roles
 from leaderboard.core.errors import Refusal
@@ -79,8 +80,7 @@ class Teams:
                 allowance = Allowance(
                     team=team,
                     phase=planned_phase.phase,
-                    extra_uploads=each.extra_uploads,
-                    closes=each.closes,
+                    **get_fields(each, ALLOWANCE_FIELDS),
                 )
                 plan.add_row(at, allowance)
 

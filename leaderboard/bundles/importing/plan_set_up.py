@@ -4,19 +4,24 @@ from collections.abc import Iterable
 from typing import Protocol
 
 import scoring
+from leaderboard.bundles.fields import (
+    BOARD_FIELDS,
+    CAMPAIGN_FIELDS,
+    CAMPAIGN_STATE,
+    PAGE_FIELDS,
+    PAIR_STATE,
+    PHASE_FIELDS,
+    PHASE_STATE,
+    TASK_FIELDS,
+    TASK_STATE,
+)
 from leaderboard.bundles.importing.plan import Plan, PlannedPhase, PlannedSet
 from leaderboard.bundles.importing.plan_test_sets import list_pair_tables, plan_test_set
 from leaderboard.bundles.schema import PhaseTable, get_fields, get_given
 from leaderboard.bundles.sources.toml_lines import Place
 from leaderboard.campaigns import checks, named_boards
 from leaderboard.campaigns.models import Campaign, NamedBoard, Page, Phase, Task, TestSet
-from leaderboard.campaigns.services import (
-    BOARD_FIELDS,
-    CAMPAIGN_FIELDS,
-    PAGE_FIELDS,
-    PHASE_FIELDS,
-    TASK_FIELDS,
-)
+from leaderboard.campaigns.slugs import validate_pair
 
 
 class _Slugged(Protocol):
@@ -27,7 +32,8 @@ def plan_set_up(plan: Plan) -> None:
     """The tables are checked before any file is read, since a file is read by its task's kind."""
     description, problems = plan.description, plan.problems
     campaign = plan.campaign = Campaign(
-        **get_fields(description, CAMPAIGN_FIELDS), **get_given(description, "created_at")
+        **get_fields(description, (*CAMPAIGN_FIELDS, *CAMPAIGN_STATE)),
+        **get_given(description, "created_at"),
     )
     campaign.draft = description.draft or plan.actor is not None
     plan.add_row((), campaign)
@@ -38,7 +44,7 @@ def plan_set_up(plan: Plan) -> None:
 
     _refuse_repeated_slugs(plan, ("tasks",), description.tasks)
     for index, table in enumerate(description.tasks):
-        task = Task(campaign=campaign, **get_fields(table, TASK_FIELDS))
+        task = Task(campaign=campaign, **get_fields(table, (*TASK_FIELDS, *TASK_STATE)))
         plan.add_row(("tasks", index), task)
         _refuse_repeated_slugs(plan, ("tasks", index, "phases"), table.phases)
         for number, phase in enumerate(table.phases):
@@ -53,23 +59,37 @@ def plan_set_up(plan: Plan) -> None:
     problems.check()
 
 
+def refuse_slug_of_other_case(plan: Plan) -> None:
+    slug = plan.campaign.slug
+    if Campaign.objects.filter(slug__iexact=slug).exists():
+        problem = f"“{slug}” differs by case alone from a slug that is taken: choose another"
+        plan.problems.add(("slug",), problem)
+
+
 def _refuse_repeated_slugs(plan: Plan, place: Place, tables: Iterable[_Slugged]) -> None:
-    seen = set()
+    seen: dict[str, str] = {}
     for index, table in enumerate(tables):
-        if table.slug in seen:
-            plan.problems.add((*place, index, "slug"), f"“{table.slug}” is used twice")
-        seen.add(table.slug)
+        at, earlier = (*place, index, "slug"), seen.get(table.slug.lower())
+        if earlier == table.slug:
+            plan.problems.add(at, f"“{table.slug}” is used twice")
+        elif earlier:
+            problem = f"“{table.slug}” differs from “{earlier}” by case alone: choose another slug"
+            plan.problems.add(at, problem)
+        seen.setdefault(table.slug.lower(), table.slug)
 
 
 def _plan_phase(plan: Plan, place: Place, task: Task, table: PhaseTable) -> None:
-    phase = Phase(task=task, **get_fields(table, (*PHASE_FIELDS, "split_secret")))
+    phase = Phase(task=task, **get_fields(table, (*PHASE_FIELDS, *PHASE_STATE, "split_secret")))
     # Results that were published elsewhere are no news to be sent by e-mail.
     phase.announced = phase.is_published
     plan.add_row(place, phase)
     planned = plan.phases[task.slug, phase.slug] = PlannedPhase(phase, place)
     for name, pair_table in table.pairs.items():
         at = (*place, "pairs", name)
-        test_set = TestSet(phase=phase, pair=name)
+        test_set = TestSet(phase=phase, pair=name, **get_fields(pair_table, PAIR_STATE))
+        with plan.problems.at((*at, "former_pairs")):
+            for former in pair_table.former_pairs:
+                validate_pair(former)
         if task.kind in scoring.KINDS:
             with plan.problems.at((*at, "exclude_systems")):
                 systems = checks.clean_system_names(task.kind, pair_table.exclude_systems)

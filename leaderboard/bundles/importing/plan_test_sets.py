@@ -7,8 +7,8 @@ from dataclasses import replace
 import scoring
 from leaderboard.bundles.contents import naming_paths
 from leaderboard.bundles.importing.plan import Plan, PlannedSet
-from leaderboard.bundles.pair_files import read_test_set
-from leaderboard.bundles.schema import PairTable, TaskTable, get_given
+from leaderboard.bundles.pair_files import read_gold_version, read_test_set
+from leaderboard.bundles.schema import PairTable, TaskTable, get_fields, get_given
 from leaderboard.campaigns import checks
 from leaderboard.campaigns.models import Gold, InputFile
 from leaderboard.core.errors import Refusal
@@ -46,6 +46,22 @@ def plan_documents(plan: Plan) -> None:
             planned.test_set.documents_name = checks.input_name(ref.file_name)
 
 
+def check_exclusions(plan: Plan) -> None:
+    """Refuse a new campaign's misspelt system. One that is like no system is only warned of.
+
+    So is an export's, since its site ranked with that spelling.
+    """
+    for planned, task, table in list_pair_tables(plan):
+        test_set, known = planned.test_set, planned.read.list_systems()
+        for name in (each for each in test_set.exclude_systems if known and each not in known):
+            if checks.suggest(name, known) and not table.gold_versions:
+                with plan.problems.at((*planned.place, "exclude_systems")):
+                    checks.refuse_unknown_systems(test_set.pair, [name], known)
+            else:
+                place = f"{task.slug}/{test_set.phase.slug}/{test_set.pair}"
+                plan.warnings.append(f"{place} has no system “{name}” to exclude.")
+
+
 def keep_ratings_secret(plan: Plan) -> None:
     """Treat a new campaign's gold as the site treats an upload of gold to a hidden phase.
 
@@ -63,9 +79,11 @@ def keep_ratings_secret(plan: Plan) -> None:
             continue
         with plan.problems.at((*planned.place, "gold")):
             checks.refuse_revealing_gold(test_set, gold)
-            if (manifest := checks.cover_unrated_systems(test_set, gold)) and table.gold_file:
+            if (manifest := checks.cover_unrated_systems(test_set, gold)) and table.current_gold:
                 test_set.own_manifest = plan.files.add_bytes(manifest.to_bytes())
-                bare = plan.contents.read_gold(task, table.gold_file, test_set.pair, manifest)
+                bare = read_gold_version(
+                    plan.contents, task, table.current_gold, test_set.pair, manifest
+                )
                 whole = replace(bare, documents=gold.documents)
                 planned.read = replace(planned.read, manifest=manifest, gold=whole, bare_gold=bare)
                 planned.target = planned.read.build_target(test_set.exclude_systems)
@@ -81,7 +99,7 @@ def _plan_gold(plan: Plan, planned: PlannedSet, task: TaskTable, table: PairTabl
             gold = Gold(
                 test_set=test_set,
                 version=index + 1,
-                reason=version.reason,
+                **get_fields(version, ("reason", "stated_pair")),
                 **get_given(version, "created_at"),
                 **plan.add_file(version.file),
             )
@@ -97,7 +115,9 @@ def _plan_gold(plan: Plan, planned: PlannedSet, task: TaskTable, table: PairTabl
                 # all the same, since stored files are later opened without any.
                 contents.measure(version.file)
                 with suppress(Refusal):
-                    earlier = contents.read_gold(task, version.file, test_set.pair, own_manifest)
+                    earlier = read_gold_version(
+                        contents, task, version, test_set.pair, own_manifest
+                    )
                     gold.summary = checks.summarise_gold(test_set, earlier)
             plan.add_row(at, gold)
             plan.add_uploader(at, gold, version.uploaded_by)

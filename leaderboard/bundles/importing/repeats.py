@@ -5,6 +5,13 @@ from typing import Any
 
 import scoring
 from leaderboard.bundles.bundle import Bundle
+from leaderboard.bundles.fields import (
+    BOARD_FIELDS,
+    CAMPAIGN_FIELDS,
+    PAGE_FIELDS,
+    PHASE_FIELDS,
+    TASK_FIELDS,
+)
 from leaderboard.bundles.importing.plan import Plan, PlannedPhase, PlannedSet
 from leaderboard.bundles.sources.references import NO_REFERENCE
 from leaderboard.campaigns.audit import Action
@@ -19,13 +26,6 @@ from leaderboard.campaigns.models import (
     Task,
     TestSet,
 )
-from leaderboard.campaigns.services import (
-    BOARD_FIELDS,
-    CAMPAIGN_FIELDS,
-    PAGE_FIELDS,
-    PHASE_FIELDS,
-    TASK_FIELDS,
-)
 from leaderboard.core.errors import Refusal
 from leaderboard.core.records import digest
 from leaderboard.submissions.models import Entry
@@ -37,15 +37,18 @@ _TEST_SET_FIELDS = ("exclude_systems", "exclude_segments")
 def digest_set_up(plan: Plan) -> str:
     """What the audit log knows a bundle by, whatever organisers have changed since its import.
 
-    Documents are left out, since a folder may have been imported by a release that skipped them.
+    Documents and time zones are left out, since the same bundle may have been imported by a release
+    that skipped them.
     """
     tables = plan.description.model_dump(
         mode="json", exclude={"submissions", "format"}, exclude_defaults=True
     )
-    for task in tables.get("tasks", ()):
-        for phase in task.get("phases", ()):
-            for pair in phase.get("pairs", {}).values():
-                pair.pop("documents", None)
+    phases = [phase for task in tables.get("tasks", ()) for phase in task.get("phases", ())]
+    pairs = [pair for phase in phases for pair in phase.get("pairs", {}).values()]
+    allowances = [each for team in tables.get("teams", ()) for each in team.get("allowances", ())]
+    for table in (*phases, *pairs, *allowances):
+        for key in ("documents", "opens_zone", "closes_zone", "publish_at_zone"):
+            table.pop(key, None)
     return digest(tables, plan.files.list_digests())[:16]
 
 

@@ -43,6 +43,8 @@ class BoardChoice:
             task.seed,
             task.resamples,
             protocol=task.protocol,
+            coverage=task.coverage,
+            ratings=task.ratings,
             exclude_segments=tuple(table.exclude_segments),
             domain=self.domain,
             split=split,
@@ -52,13 +54,15 @@ class BoardChoice:
 def choose_board(description: Description, task: str, phase: str, board: str) -> BoardChoice:
     """`task` and `phase` may be empty where there is only one. Raises Refusal."""
     tasks = description.tasks
+    if not task:
+        tasks = [each for each in tasks if not each.retired] or tasks
     if phase and not task:
         tasks = [each for each in tasks if any(p.slug == phase for p in each.phases)] or tasks
     task_table = _choose_table("task", task, tasks)
     table = _choose_table("phase", phase, task_table.phases)
     place = ("tasks", description.tasks.index(task_table), "phases", task_table.phases.index(table))
     spellings = {scoring.pair_key(pair): pair for pair in table.pairs}
-    every = tuple(table.pairs)
+    every = tuple(pair for pair, each in table.pairs.items() if not each.retired)
 
     def build(pairs: tuple[str, ...], slug: str, primary: str, domain: str) -> BoardChoice:
         pair = pairs[0] if len(pairs) == 1 else ""
@@ -67,6 +71,8 @@ def choose_board(description: Description, task: str, phase: str, board: str) ->
     if board.lower() == OVERALL:
         return BoardChoice(task_table, table, place, every)
     if pair := spellings.get(scoring.pair_key(board)):
+        if pair not in every:
+            raise Refusal(f"{pair} is retired, so it has no board.")
         return build((pair,), "", "", "")
     if board.lower() == PUBLIC and table.public_share is not None:
         return build(every, PUBLIC, "", "")
@@ -77,7 +83,7 @@ def choose_board(description: Description, task: str, phase: str, board: str) ->
                 raise Refusal(
                     f"The board {named.slug} names {min(unknown)}, which the phase lacks."
                 )
-            pairs = tuple(pair for key, pair in spellings.items() if key in keys) or every
+            pairs = tuple(pair for pair in every if not keys or scoring.pair_key(pair) in keys)
             return build(pairs, named.slug, named.primary, named.domain)
     known = [OVERALL, *every, *(named.slug for named in table.boards)]
     known += [PUBLIC] * (table.public_share is not None)

@@ -64,6 +64,8 @@ def rank_campaign(
     *files: str | PathLike[str],
     protocol: str = "",
     primary: str = "",
+    coverage: str = "",
+    ratings: str = "",
     references: Mapping[str, str] | None = None,
     exclude_systems: Iterable[str] = (),
     task: str = "",
@@ -80,7 +82,7 @@ def rank_campaign(
     Args:
         path: Whatever `mtboard import` takes: a bundle or an mt-metrics-eval or MLQE-PE folder.
         files: Prediction files, or folders of them, that join the board as entries.
-        protocol, primary: How to rank and test, in place of the task's own.
+        protocol, primary, coverage, ratings: How to rank and test, in place of the task's own.
         references: By pair, the reference to take in an mt-metrics-eval folder.
         exclude_systems: MT systems to leave out of each pair that has them.
         task, phase: Slugs, needed only where there are several.
@@ -96,7 +98,9 @@ def rank_campaign(
     """
     if isinstance(exclude_systems, str):
         raise scoring.ScoringError("exclude_systems must be a list of names, not one name")
-    options = FolderOptions(protocol, primary, references or {}, tuple(exclude_systems))
+    options = FolderOptions(
+        protocol, primary, references or {}, tuple(exclude_systems), coverage, ratings
+    )
     report = progress or (lambda stage, done, total: None)
     try:
         with refusing(), sources.open_path(Path(path), limits or scoring.Limits()) as source:

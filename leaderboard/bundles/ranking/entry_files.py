@@ -4,15 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import islice
 from pathlib import Path, PurePosixPath
 
 import scoring
+from leaderboard.bundles.sources.disk import open_file
 from leaderboard.bundles.sources.references import NO_REFERENCE, ScoreFile, parse_score_file
 from scoring import File, Limits, Predictions, Problem, ScoringError, Target
 
-_CHUNK = 2**20
 _NO_PREDICTIONS = re.compile(r"(^|/)(\.|__MACOSX/)|\.(md|pdf|(domain|doc)\.score)$", re.IGNORECASE)
 _ONLY_SUFFIXES = re.compile(r"(\.(txt|tsv|csv|jsonl?|tags|seg|sys|scores?|gz|tar|zip))*")
 _USUAL_PAIR = r"[a-z]{2}-[a-z]{2}"
@@ -29,10 +27,7 @@ class ReadEntries:
 
 def load_file(path: str, limits: Limits) -> File:
     try:
-        with Path(path).open("rb") as stream:
-            # A little past the limit is enough for the readers to refuse it.
-            chunks = iter(partial(stream.read, _CHUNK), b"")
-            return File(path, b"".join(islice(chunks, limits.upload_bytes // _CHUNK + 1)))
+        return open_file(Path(path), path, limits)
     except OSError as error:
         raise ScoringError([Problem(f"cannot be read: {error.strerror}", file=path)]) from error
 

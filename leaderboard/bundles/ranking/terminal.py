@@ -203,6 +203,9 @@ def _list_footnotes(board: Board) -> list[str]:
         if note
     ]
     if board.p_values:
-        lines.append(f"p: that an entry beats the next one ({board.test}). --json has every pair.")
+        claim = "differs from" if board.two_sided else "beats"
+        lines.append(
+            f"p: that an entry {claim} the next one ({board.test}). --json has every pair."
+        )
         lines.append("A cluster ends above the first entry that any member beats at p ≤ 0.05.")
     return [*lines, *board.notes, f"Signature: {board.signature}"]

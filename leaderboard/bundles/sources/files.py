@@ -7,10 +7,13 @@ import zipfile
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
+from hashlib import sha256
 from pathlib import Path, PurePosixPath
 
 import scoring
 from leaderboard.bundles.problems import TOML
+from leaderboard.bundles.sources.disk import open_file
 from leaderboard.core.errors import Refusal, TooLarge, refusing
 
 _JUNK = {"__MACOSX", ".DS_Store", ".git", "Thumbs.db", "desktop.ini"}
@@ -86,13 +89,24 @@ def open_mapping(name: str, files: Mapping[str, bytes], limits: scoring.Limits) 
 
 
 def open_archive(file: scoring.File, limits: scoring.Limits) -> Source:
-    """An archive in memory, under all the limits of an upload."""
-    if len(file.data) > limits.upload_bytes:
+    """An archive under all the limits of an upload."""
+    if file.size > limits.upload_bytes:
         raise _too_large(file.name, limits.upload_bytes)
     with refusing():
-        members = scoring.unpack_archive(file, limits, nested=True)
+        members = {each.name: each for each in scoring.unpack_archive(file, limits, nested=True)}
+
+    def fetch(path: str, most: int) -> bytes:
+        if path not in members:
+            raise _missing(path)
+        with members[path].open() as stream:
+            return stream.read(min(most, members[path].size))
+
+    @cache
+    def identity(path: str) -> Hashable | None:
+        return sha256(members[path].data).digest() if path in members else None
+
     name = re.sub(r"(\.tar)?\.\w+$", "", PurePosixPath(file.name).name)
-    return open_mapping(name, {member.name: member.data for member in members}, limits)
+    return Source(name, frozenset(members), limits, fetch, identity)
 
 
 @contextmanager
@@ -108,9 +122,9 @@ def open_path(path: Path, limits: scoring.Limits) -> Iterator[Source]:
         with archive:
             yield _open_zip(path, archive, limits)
     else:
-        with _reading(str(path)), path.open("rb") as stream:
-            data = stream.read(limits.upload_bytes + 1)
-        yield open_archive(scoring.File(path.name, data), limits)
+        with _reading(str(path)):
+            file = open_file(path, path.name, limits)
+        yield open_archive(file, limits)
 
 
 def _open_folder(root: Path, limits: scoring.Limits) -> Source:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import scoring
@@ -100,7 +100,7 @@ def read_test_set(
     choices: list[ReferenceChoice] = []
     listed: list[tuple[_Variant, scoring.Target]] = []
     for pair, files in sorted(found.items()):
-        gold = _choose_gold(builder, pair, files, named.get(pair, ""), options.exclude_systems)
+        gold = _choose_gold(builder, pair, files, named.get(pair, ""), options)
         if gold is None:
             if files.scores or files.inputs:
                 builder.skip(pair, "no usable human scores by segment, so no test set")
@@ -168,7 +168,7 @@ def _match_text(path: str) -> tuple[str, re.Match[str]] | None:
 
 
 def _choose_gold(
-    builder: BundleBuilder, pair: str, files: _PairFiles, reference: str, unwanted: Iterable[str]
+    builder: BundleBuilder, pair: str, files: _PairFiles, reference: str, options: FolderOptions
 ) -> _ChosenGold | None:
     def preference(name: str) -> tuple[bool, int, str]:
         place = _PREFERRED.index(name) if name in _PREFERRED else len(_PREFERRED)
@@ -183,9 +183,10 @@ def _choose_gold(
             validate_pair(pair)
             gold = builder.contents.read_gold(TASK, FileRef(path=path), pair)
             choice = choose_reference(pair, files.scores, list_rated_systems(gold), reference)
-            left_out = {*choice.systems(files.references), *unwanted}
+            left_out = {*choice.systems(files.references), *options.exclude_systems}
             excluded = tuple(sorted(left_out.intersection(gold.manifest.systems)))
-            scoring.summarise_gold(gold, scoring.Settings(TASK.kind, exclude_systems=excluded))
+            settings = replace(options.build_settings(TASK), exclude_systems=excluded)
+            scoring.summarise_gold(gold, settings)
             target = ReadTestSet(gold.manifest, gold).build_target(excluded)
             chosen = _ChosenGold(path, target, choice)
     return chosen
