@@ -1,0 +1,85 @@
+"""The base of kinds that compare an entry with each human assessment of each translation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scoring.data import Assessments, Floats, Gold, Integers, Manifest
+from scoring.errors import ScoringError
+from scoring.kinds.scorer import Scorer, ScorerSettings, rated_ids
+from scoring.results import GoldSummary
+from scoring.significance.resamples import tally
+
+
+class AssessedScorer(Scorer):
+    """Uses every rated translation, whether or not the other systems of its segment are rated.
+
+    Gold and predictions have the manifest's shape, with or without systems.
+
+    Attributes:
+        cells: The translations that count, as rising indices into the flattened values.
+        rows: Their assessments, as indices into the gold's, translation by translation.
+        assessed: For each of `rows`, its translation's place in `cells`.
+    """
+
+    def __init__(self, gold: Gold, settings: ScorerSettings, assessments: Assessments) -> None:
+        super().__init__(gold, settings)
+        names = gold.manifest.systems
+        for name in settings.exclude_systems:
+            if name not in (*names, *gold.unrated_systems):
+                known = f"'s systems are {', '.join(names)}" if names else " has no systems"
+                raise ScoringError(f"cannot exclude {name!r}: the test set{known}")
+        rated = ~np.isnan(np.atleast_2d(self._values))
+        rated[[i for i, name in enumerate(names) if name in settings.exclude_systems]] = False
+        if not rated.any():
+            raise ScoringError(
+                f"the gold rates only excluded systems{self._describe_subset()}: exclude fewer"
+            )
+        self._kept = rated.reshape(self._shape)
+        self.gold, self.cells = self._values[self._kept], np.flatnonzero(rated)
+
+        used = np.flatnonzero(np.isin(assessments.cell, self.cells, kind="table"))
+        self.rows = used[np.argsort(assessments.cell[used], kind="stable")]
+        self.assessed = np.searchsorted(self.cells, assessments.cell[self.rows])
+        if not np.bincount(self.assessed, minlength=len(self.cells)).all():
+            raise ScoringError("the gold has a rated translation without an assessment")
+
+        segments = rated.any(axis=0)
+        system_places, segment_places = np.nonzero(rated[rated.any(axis=1)][:, segments])
+        self._segment_places = segment_places
+        systems = tuple(name for name, row in zip(names, rated, strict=False) if row.any())
+        self.layout = [rated_ids(gold, segments), systems]
+        self.layout += [system_places.tolist(), segment_places.tolist()]
+        dropped = self._count_dropped(segments)
+        notes = self._summary_notes(gold, dropped)
+        if names or len(self.rows) > len(self.cells):
+            notes.append(
+                f"The figures use {len(self.rows):,} human assessments of "
+                f"{len(self.cells):,} translations."
+            )
+        if unrated := [n for n in names if n not in (*systems, *settings.exclude_systems)]:
+            notes.append(f"Systems without gold are left out: {', '.join(unrated)}.")
+        self.summary = GoldSummary(
+            int(segments.sum()), dropped, tuple(sorted(systems)), notes=tuple(notes)
+        )
+
+    def _expected_shape(self, gold: Gold) -> tuple[int, ...]:
+        return gold.manifest.shape
+
+    def sum_by_segment(self, terms: Floats) -> Floats:
+        """Add up each segment's translations: (sums, translations) -> (sums, segments)."""
+        count = self.summary.segments
+        return np.array([np.bincount(self._segment_places, row, count) for row in terms])
+
+
+def average_by_cell(cells: Integers, values: Floats | Integers, manifest: Manifest) -> Floats:
+    """Return each cell's mean over its assessments, in the manifest's shape, or NaN for none."""
+    sums, counts = (np.bincount(cells, own, manifest.cell_count) for own in (values, None))
+    return (sums / np.where(counts, counts, np.nan)).reshape(manifest.shape)
+
+
+def resample_sums(terms: Sequence[Floats] | Floats, picks: Integers) -> NDArray[Any]:
+    """Sum over resampled segments: (entries, sums, segments) -> (sums, entries, draws)."""
+    return np.einsum("eks,ds->ked", terms, tally(picks, picks.shape[1]).astype(np.float64))

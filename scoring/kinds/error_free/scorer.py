@@ -1,0 +1,94 @@
+"""Figures for error-free translations. Error-free is 1, the positive class."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from scoring.data import Assessments, Floats, Gold, Predictions
+from scoring.errors import ScoringError
+from scoring.kinds.assessed import AssessedScorer, resample_sums
+from scoring.kinds.scorer import ScorerSettings
+from scoring.results import Confusion, Scores
+from scoring.significance.blocks import Couples, Swapper
+from scoring.significance.resamples import Resampler
+from scoring.significance.segment_sums import swap_sums
+from scoring.vectors import ratio
+
+
+def _figures(tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> dict[str, Floats]:
+    spread = np.sqrt(((tp + fp) * (tn + fn)) * ((tp + fn) * (tn + fp)))
+    return {
+        "mcc": ratio(tp * tn - fp * fn, spread),
+        "precision": ratio(tp, tp + fp),
+        "recall": ratio(tp, tp + fn),
+        "f1": ratio(2 * tp, 2 * tp + fp + fn),
+    }
+
+
+class ErrorFreeScorer(AssessedScorer):
+    """Predictions hold a label a translation, and gold the share of its assessments that are 1.
+
+    The gold's `assessments` have their labels as scores. Without them, each value is one label.
+    """
+
+    def __init__(self, gold: Gold, settings: ScorerSettings) -> None:
+        rated = gold.assessments or _assess_once(gold.values.ravel())
+        super().__init__(gold, settings, rated)
+        labels = _checked(rated.score[self.rows], "gold values")
+        # Each translation's assessments that find it error-free, and those that do not.
+        self._counts = np.array([np.bincount(self.assessed, own) for own in (labels, 1 - labels)])
+        self.layout.append(hashlib.sha256(self._counts.astype("<i4")).hexdigest())
+        self._gold_notes = _note_constant(labels, "the gold")
+        self.summary = replace(
+            self.summary,
+            error_share=float(1 - labels.mean()),
+            notes=(*self.summary.notes, *self._gold_notes),
+        )
+
+    def keep(self, predictions: Predictions) -> Floats:
+        return _checked(super().keep(predictions), "predictions")
+
+    def score(self, predictions: Predictions) -> Scores:
+        figures = _figures(*self._confusion(predictions).sum(axis=1))
+        notes = (*self._gold_notes, *_note_constant(self.keep(predictions), "the entry"))
+        return self._scores({name: float(value) for name, value in figures.items()}, notes)
+
+    def resampler(self, figure: str, entries: Sequence[Predictions]) -> Resampler:
+        counts = np.array([self._confusion(entry) for entry in entries])
+        return lambda picks: _figures(*resample_sums(counts, picks))[figure]
+
+    def swapper(self, figure: str, entries: Sequence[Predictions], couples: Couples) -> Swapper:
+        counts = np.array([self._confusion(entry) for entry in entries])
+        return swap_sums(counts, couples, lambda *sums: _figures(*sums)[figure])
+
+    def diagnose(self, predictions: Predictions) -> Confusion:
+        tp, fp, fn, tn = map(int, self._confusion(predictions).sum(axis=1))
+        return Confusion(tp, fp, fn, tn, positive="error-free")
+
+    def _confusion(self, predictions: Predictions) -> Floats:
+        """Each segment's tp, fp, fn and tn: (4, segments)."""
+        passed = self.keep(predictions)
+        return self.sum_by_segment(np.vstack([passed * self._counts, (1 - passed) * self._counts]))
+
+
+def _assess_once(values: Floats) -> Assessments:
+    cells = np.flatnonzero(~np.isnan(values))
+    return Assessments(cells, np.full(len(cells), -1), values[cells])
+
+
+def _checked(values: Floats, subject: str) -> Floats:
+    if ((values != 0) & (values != 1)).any():
+        raise ScoringError(
+            f"labels are expected: {subject} must be 1 for an error-free translation, and else 0"
+        )
+    return values
+
+
+def _note_constant(labels: Floats, subject: str) -> tuple[str, ...]:
+    if labels.min() < labels.max():
+        return ()
+    if labels[0]:
+        return (f"MCC is 0 because {subject} calls every rated translation error-free.",)
+    return (f"Every figure is 0 because {subject} calls no rated translation error-free.",)
