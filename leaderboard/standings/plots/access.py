@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from django.contrib.auth.models import AnonymousUser
 from django.db.models import F, Q, QuerySet
 
 from leaderboard.campaigns import audit
@@ -10,7 +11,7 @@ from leaderboard.campaigns.models import Campaign, Phase
 from leaderboard.campaigns.permissions import Viewer
 from leaderboard.standings.models import Plot
 from leaderboard.standings.selectors import BoardView
-from leaderboard.submissions.visibility import Sight
+from leaderboard.submissions.visibility import Sight, sight
 
 CONTENT_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf"}
 
@@ -31,11 +32,20 @@ def visible_plots(phase: Phase, seen: Sight) -> QuerySet[Plot]:
     return plots.filter(shown)
 
 
+def is_gold_released(phase: Phase) -> bool:
+    """Return whether visitors see the phase's gold."""
+    return sight(AnonymousUser(), phase).can_see_gold
+
+
 def log_gold_downloads(
     user: Viewer, campaign: Campaign, taken: Iterable[tuple[BoardView, Plot]]
 ) -> None:
     """Log as a download of gold each plot from which the gold's values can be read."""
-    places = {view.path.strip("/") for view, plot in taken if plot.gives_gold_values}
-    if places:
+    log_gold_shown(user, campaign, [view for view, plot in taken if plot.gives_gold_values])
+
+
+def log_gold_shown(user: Viewer, campaign: Campaign, views: Iterable[BoardView]) -> None:
+    """Log that gold was shown beside predictions on these boards, if there are any."""
+    if places := {view.path.strip("/") for view in views}:
         reader = user.get_username() or "a visitor"
         audit.log(campaign, reader, Action.GOLD_PLOTTED, campaign, boards=sorted(places))

@@ -50,7 +50,8 @@ def board_pictures(board: ShownBoard) -> Iterator[tuple[Picture, object]]:
             if row.rank and (amount := size.value(row) or 0) > 0
         ]
         if len(points) > 1:
-            yield _size(points, size, primary), [primary.key, *map(vars, points)]
+            unsized = len(board.ranked) - len(points)
+            yield _size(points, unsized, size, primary), [primary.key, unsized, *map(vars, points)]
 
 
 def gold_picture(name: str, found: object) -> Picture | None:
@@ -60,6 +61,8 @@ def gold_picture(name: str, found: object) -> Picture | None:
             return _scatter(name, found)
         case scoring.Confusion():
             return _confusion(name, found)
+        case scoring.SpanConfusion():
+            return _span_confusion(name, found)
         case scoring.PairPValues():
             return _pair_p_values(name, found)
     return None
@@ -118,17 +121,21 @@ def _pareto_front(points: Sequence[_Point]) -> list[_Point]:
     )
 
 
-def _size(points: Sequence[_Point], size: Column, primary: Column) -> Picture:
+def _size(points: Sequence[_Point], unsized: int, size: Column, primary: Column) -> Picture:
+    """`unsized` counts the ranked entries that report no size."""
     front = _pareto_front(points)
     rest = [point for point in points if point not in front]
     listed = sorted([*front, *rest][:_KEY_LINES], key=lambda point: point.rank)
+    unlisted = [point for point in rest if point not in listed]
     scale, scaled = _scale([point.score for point in points])
 
     def place(some: Sequence[_Point]) -> tuple[list[float], list[float]]:
         return [math.log10(p.size) for p in some], [p.score / scale for p in some]
 
     def paint(axes: "Axes") -> None:
-        axes.plot(*place(rest), "o", color=GREY, markerfacecolor="white", markersize=5)
+        axes.plot(*place(unlisted), "o", color=GREY, alpha=0.5, markersize=2.5, markeredgewidth=0)
+        behind = [point for point in rest if point in listed]
+        axes.plot(*place(behind), "o", color=GREY, markerfacecolor="white", markersize=5)
         axes.plot(*place(front), "o", color=ACCENT, markersize=5)
         axes.step(*place(front), where="post", color=ACCENT, linewidth=0.7, alpha=0.45, zorder=1)
         across, up = place(points)
@@ -143,14 +150,22 @@ def _size(points: Sequence[_Point], size: Column, primary: Column) -> Picture:
     def told(some: Sequence[_Point]) -> str:
         return "; ".join(f"{p.name} ({size.write(p.size)}, {primary.write(p.score)})" for p in some)
 
+    # The left-to-right mark keeps a name in Arabic or Hebrew from turning its line round.
+    key = [f"{'●' if p in front else '○'} {p.rank}\u2002\u200e{p.name}" for p in listed]
+    scope = ""
+    if len(listed) < len(points):
+        key = [f"Named: {len(listed)} of {len(points)}", "(front, then by rank)", *key]
+        scope = f" The picture names {len(listed)} of its {len(points)} entries."
+    if unsized:
+        key.append(f"No size given: {unsized}")
+        scope += f" Entries that report no size are not drawn: {unsized}."
     return Picture(
         f"size-{size.key.partition('_')[0]}",
         f"{primary.label} against size ({size.label.lower()}), with the Pareto front",
-        f"{primary.label} against size ({size.label.lower()}). On the Pareto front, which no "
-        f"smaller model beats: {told(front)}." + (f" Behind it: {told(rest)}." if rest else ""),
+        f"{primary.label} against size ({size.label.lower()}).{scope} On the Pareto front, which "
+        f"no smaller model beats: {told(front)}." + (f" Behind it: {told(rest)}." if rest else ""),
         paint,
-        # The left-to-right mark keeps a name in Arabic or Hebrew from turning its line round.
-        tuple(f"{'●' if p in front else '○'} {p.rank}\u2002\u200e{p.name}" for p in listed),
+        tuple(key),
     )
 
 
@@ -179,28 +194,59 @@ def _scatter(name: str, found: scoring.Scatter) -> Picture:
 
 
 def _confusion(name: str, found: scoring.Confusion) -> Picture:
+    tp, fp, fn, tn = found.tp, found.fp, found.fn, found.tn
+    if found.positive == "error":
+        labels = ["Error", "No error"]
+        told = (
+            f"Of {tp + fn:,} errors in gold, {name} finds {tp:,} and misses {fn:,}. "
+            f"Of {fp + tn:,} without error, it passes {tn:,} and wrongly flags {fp:,}."
+        )
+    else:
+        labels = [found.positive.capitalize(), f"Not {found.positive}"]
+        told = (
+            f"Of {tp + fn:,} assessments that say {found.positive}, {name} agrees with {tp:,} and "
+            f"not with {fn:,}. Of {fp + tn:,} others, it agrees with {tn:,} and not with {fp:,}."
+        )
+    paint = partial(_paint_counts, [[tp, fn], [fp, tn]], labels)
+    return Picture("confusion", f"Confusion matrix: {name}", told, paint)
+
+
+def _span_confusion(name: str, found: scoring.SpanConfusion) -> Picture:
+    counts: list[list[int | None]] = [[round(count) for count in row] for row in found.counts]
+    # No figure counts the characters that neither side marks.
+    counts[0][0] = None
+    told = " ".join(
+        f"Of {sum(row):,.0f} positions in {severity} errors, {name} marks {row[2]:,.0f} as major "
+        f"and {row[1]:,.0f} as minor, and misses {row[0]:,.0f}."
+        for severity, row in (("major", found.counts[2]), ("minor", found.counts[1]))
+    )
     return Picture(
-        "confusion",
-        f"Confusion matrix: {name}",
-        f"Of {found.tp + found.fn:,} errors in gold, {name} finds {found.tp:,} and misses "
-        f"{found.fn:,}. Of {found.fp + found.tn:,} without error, it passes {found.tn:,} and "
-        f"wrongly flags {found.fp:,}.",
-        partial(_paint_counts, [[found.tp, found.fn], [found.fp, found.tn]]),
+        "severities",
+        f"Marked characters by severity: {name}",
+        f"{told} Where gold has no error, it marks {counts[0][2]:,} as major and {counts[0][1]:,} "
+        "as minor.",
+        partial(_paint_counts, counts, ["Unmarked", "Minor", "Major"]),
     )
 
 
-def _paint_counts(counts: list[list[int]], axes: "Axes") -> None:
+def _paint_counts(counts: Sequence[Sequence[int | None]], labels: list[str], axes: "Axes") -> None:
+    """Gold's labels are the rows, and the entry's the columns. None is a count that is not kept."""
     for y, row in enumerate(counts):
         for x, count in enumerate(row):
-            share = count / (sum(row) or 1)
-            shade: Json = {"color": ACCENT, "alpha": 0.04 + 0.4 * share, "linewidth": 0}
+            share = (count or 0) / (sum(filter(None, row)) or 1)
+            text = "not counted" if count is None else f"{count:,}"
+            if None not in row:
+                text += f"\n{share:.0%} of the row"
+            depth = 0.04 if None in row else 0.04 + 0.4 * share
+            shade: Json = {"color": ACCENT, "alpha": depth, "linewidth": 0}
             axes.fill(
                 x + 0.49 * np.array([-1, 1, 1, -1]), y + 0.49 * np.array([-1, -1, 1, 1]), **shade
             )
-            axes.text(x, y, f"{count:,}\n{share:.0%} of the row", ha="center", va="center")
-    axes.set_xticks([0, 1], ["Error", "No error"])
-    axes.set_yticks([0, 1], ["Error", "No error"], rotation=90, va="center")
-    axes.set(xlabel="Prediction", ylabel="Gold", xlim=(-0.5, 1.5), ylim=(1.5, -0.5), frame_on=False)
+            axes.text(x, y, text, ha="center", va="center")
+    places, edges = range(len(labels)), (-0.5, len(labels) - 0.5)
+    axes.set_xticks(places, labels)
+    axes.set_yticks(places, labels, rotation=90, va="center")
+    axes.set(xlabel="Prediction", ylabel="Gold", xlim=edges, ylim=edges[::-1], frame_on=False)
     axes.tick_params(length=0)
 
 

@@ -7,7 +7,13 @@ from django.views.decorators.http import require_safe
 
 from leaderboard.core.storage import blobs
 from leaderboard.standings.models import Drawing
-from leaderboard.standings.plots.access import CONTENT_TYPES, log_gold_downloads, visible_plots
+from leaderboard.standings.plots.access import (
+    CONTENT_TYPES,
+    is_gold_released,
+    log_gold_downloads,
+    visible_plots,
+)
+from leaderboard.standings.plots.marking import has_spans
 from leaderboard.standings.views.boards import find_board, frame
 from leaderboard.standings.views.polling import stamp_of, unchanged
 
@@ -31,6 +37,8 @@ def plots(request: HttpRequest, **address: str) -> HttpResponse:
         # Only on request, since looking at one may count as downloading the gold.
         "chosen": by_entry.get(request.GET.get("entry", "")),
         "logged": any(plot.gives_gold_values for plot in visible),
+        "released": is_gold_released(view.phase),
+        "has_spans": has_spans(view.board.kind),
         "being_drawn": being_drawn,
         "failure": drawing.error if drawing and not being_drawn else "",
         "rebuilding": being_drawn or not view.complete,
