@@ -21,7 +21,7 @@ from leaderboard.accounts.api import ANYONE
 from leaderboard.api_docs import PlainDocs
 from leaderboard.campaigns import api as campaigns
 from leaderboard.core.errors import Refusal
-from leaderboard.core.http.api import error_response
+from leaderboard.core.http.api import error_response, refuse_token
 from leaderboard.standings import api as standings
 from leaderboard.submissions.api import routes as submissions
 from scoring.errors import Problem
@@ -90,16 +90,12 @@ def _error_reply(error: Exception) -> HttpResponse:
         case Http404():
             return error_response(404, "There is no such thing, or it is not yours to see.")
         case AuthenticationError():
-            response = error_response(
-                401, "Send a valid token as `Authorization: Bearer TOKEN`. Make one at /account/."
-            )
-            response["WWW-Authenticate"] = "Bearer"
-            return response
+            return refuse_token()
         case ValidationError():
             problems = [Problem(f"{each['loc'][-1]}: {each['msg']}") for each in error.errors]
             return error_response(422, problems)
         case RequestDataTooBig():
-            return error_response(413, "The request is too large.")
+            return error_response(413, "The request's fields are too large. Send files as files.")
         case HttpError():
             return error_response(error.status_code, str(error))
         case MultiPartParserError() | SuspiciousOperation():

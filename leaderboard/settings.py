@@ -9,6 +9,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from leaderboard.core import secret_key
 from leaderboard.core.environment import Environment, reset_library_variables
+from scoring.data import DEFAULT_LIMITS
 
 reset_library_variables()
 env = Environment()
@@ -26,6 +27,7 @@ _hostname = _site.hostname or ""
 _host = f"[{_hostname}]" if ":" in _hostname else _hostname
 ALLOWED_HOSTS = [_host, "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [SITE_URL]
+CSRF_FAILURE_VIEW = "leaderboard.accounts.dead_ends.csrf_failure"
 # The site speaks no TLS itself, so an https address means that a proxy is in front of it.
 PROXIES = env.integer("MTBOARD_PROXIES", int(_site.scheme == "https"), least=0)
 if _site.scheme == "https":
@@ -66,15 +68,19 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "leaderboard.core.http.middleware.CompressText",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "leaderboard.core.http.middleware.protective_headers",
     "leaderboard.core.http.middleware.explain_failures",
+    "leaderboard.core.http.progress.leave_redirects_to_script",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "leaderboard.organisers.preview.as_participant",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "leaderboard.accounts.dead_ends.show_way_on",
+    "leaderboard.submissions.uploads.admission.admit_large_requests",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "leaderboard.accounts.rates.AccountFormLimits",
@@ -189,12 +195,17 @@ globals().update(env.email("EMAIL_URL"))
 EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = env.text("MTBOARD_FROM_EMAIL", "mtboard@localhost")
 
-MAX_UPLOAD_BYTES = env.integer("MTBOARD_MAX_UPLOAD_BYTES", 64 * 2**20)
-MAX_UNPACKED_BYTES = env.integer("MTBOARD_MAX_UNPACKED_BYTES", 256 * 2**20)
-MAX_ARCHIVE_MEMBERS = env.integer("MTBOARD_MAX_ARCHIVE_MEMBERS", 1000)
-MAX_LINE_BYTES = env.integer("MTBOARD_MAX_LINE_BYTES", 64 * 2**10)
-# An upload is read whole in any case, so a temporary file would only be one more thing to fail.
-FILE_UPLOAD_MAX_MEMORY_SIZE = 2 * MAX_UPLOAD_BYTES
+MAX_UPLOAD_BYTES = env.integer("MTBOARD_MAX_UPLOAD_BYTES", DEFAULT_LIMITS.upload_bytes)
+MAX_UNPACKED_BYTES = env.integer("MTBOARD_MAX_UNPACKED_BYTES", DEFAULT_LIMITS.unpacked_bytes)
+MAX_ARCHIVE_MEMBERS = env.integer("MTBOARD_MAX_ARCHIVE_MEMBERS", DEFAULT_LIMITS.archive_members)
+MAX_LINE_BYTES = env.integer("MTBOARD_MAX_LINE_BYTES", DEFAULT_LIMITS.line_bytes)
+MAX_ROWS = env.integer("MTBOARD_MAX_ROWS", DEFAULT_LIMITS.rows)
+# Files up to this size are held in memory, and larger ones are read from disk in pieces.
+FILE_UPLOAD_MAX_MEMORY_SIZE = 4 * 2**20
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "leaderboard.core.http.upload_handler.SpoolingHandler",
+]
 DATA_UPLOAD_MAX_NUMBER_FILES = MAX_ARCHIVE_MEMBERS
 
 RATES_PER_MINUTE = {

@@ -39,6 +39,14 @@ def error_response(status: int, problems: str | Iterable[Cause], omitted: int = 
     return JsonResponse(body, status=status)
 
 
+def refuse_token() -> JsonResponse:
+    response = error_response(
+        401, "Send a valid token as `Authorization: Bearer TOKEN`. Make one at /account/."
+    )
+    response["WWW-Authenticate"] = "Bearer"
+    return response
+
+
 def replies(schema: Any, *errors: int, status: int = 200) -> dict[int, Any]:
     """An operation's `response`: its answer, and the errors that it can give."""
     return {status: schema} | dict.fromkeys(sorted({401, 404, *errors}), Error)

@@ -7,14 +7,17 @@ from io import BytesIO
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.http import FileResponse
+from django.template.defaultfilters import filesizeformat
 
 from leaderboard.core.errors import TooLarge
+from leaderboard.core.http.upload_handler import SpooledUpload
+from leaderboard.core.storage import blobs
 from leaderboard.core.text import one_line
-from scoring.data import File, Limits
+from scoring.data import File, Limits, StreamedFile
 
 # A file that was once accepted must still open after an operator lowers a limit.
 _NO_LIMIT = sys.maxsize // 4
-STORED_FILE_LIMITS = Limits(_NO_LIMIT, _NO_LIMIT, _NO_LIMIT, _NO_LIMIT)
+STORED_FILE_LIMITS = Limits(_NO_LIMIT, _NO_LIMIT, _NO_LIMIT, _NO_LIMIT, rows=_NO_LIMIT)
 
 
 def limits() -> Limits:
@@ -23,22 +26,36 @@ def limits() -> Limits:
         unpacked_bytes=settings.MAX_UNPACKED_BYTES,
         archive_members=settings.MAX_ARCHIVE_MEMBERS,
         line_bytes=settings.MAX_LINE_BYTES,
+        rows=settings.MAX_ROWS,
+    )
+
+
+def describe_size_limit() -> str:
+    """The refusal of an upload that is too large."""
+    return (
+        f"The upload is larger than the limit of {filesizeformat(settings.MAX_UPLOAD_BYTES)}. "
+        "Pack it with gzip or zip if it is not packed yet, or send one language pair at a time."
     )
 
 
 def check_size(total_bytes: int) -> None:
     if total_bytes > settings.MAX_UPLOAD_BYTES:
-        raise TooLarge(
-            f"The upload is larger than the limit of {settings.MAX_UPLOAD_BYTES / 2**20:.3g} MB. "
-            "A gzip or zip of it may fit."
-        )
+        raise TooLarge(describe_size_limit())
 
 
 def received(uploads: Iterable[UploadedFile]) -> list[File]:
-    """Read a request's files. Raises `TooLarge` before reading any if they exceed the limit."""
+    """A request's files, valid until it is answered. Raises `TooLarge` if they exceed the limit.
+
+    Those of a large request stay on disk: use their `size` and `open`, since `data` reads them.
+    """
     uploads = list(uploads)
     check_size(sum(upload.size or 0 for upload in uploads))
-    return [File(file_name(upload.name or ""), upload.read()) for upload in uploads]
+    return [
+        StreamedFile(file_name(upload.name or ""), upload.size or 0, upload.opener)
+        if isinstance(upload, SpooledUpload)
+        else File(file_name(upload.name or ""), upload.read())
+        for upload in uploads
+    ]
 
 
 def file_name(name: str) -> str:
@@ -52,4 +69,14 @@ def download(
     """Send `data` as an attachment, so that no browser shows a user's file as a page."""
     return FileResponse(
         BytesIO(data), as_attachment=True, filename=file_name(name), content_type=content_type
+    )
+
+
+def download_stored(name: str, sha256: str) -> FileResponse:
+    """Send a stored file as `download` does, without holding it in memory."""
+    return FileResponse(
+        blobs.open_checked(sha256),
+        as_attachment=True,
+        filename=file_name(name),
+        content_type="application/octet-stream",
     )

@@ -82,10 +82,11 @@ class UploadQueue:
                 with suppress(OSError):
                     web.send("received")
                 with suppress(EOFError, OSError):
-                    web.send(_call(application, web.recv(), body))
+                    web.send(call(application, web.recv(), body))
 
 
-def _call(application: WSGIApplication, environ: WSGIEnvironment, body: IO[bytes]) -> Reply:
+def call(application: WSGIApplication, environ: WSGIEnvironment, body: IO[bytes]) -> Reply:
+    """The application's whole reply to a request with that body."""
     reply = Reply()
 
     def start_response(status: str, headers: list[tuple[str, str]], *_: Any) -> Any:

@@ -2,15 +2,23 @@
 
 import hashlib
 import logging
+import os
 import re
+import weakref
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import IO
 
-from django.core.files.base import ContentFile
+from django.conf import settings
+from django.core.files import File as Content
 from django.core.files.storage import Storage, default_storage
 
 from leaderboard.core.errors import StorageFailed
 from leaderboard.core.logs import safe_error_text
 from leaderboard.core.models import UnusedFile
+from leaderboard.core.storage.windows import open_window
+from scoring.data import File, StreamedFile
 
 logger = logging.getLogger(__name__)
 
@@ -23,30 +31,43 @@ def path_of(sha256: str) -> str:
     return f"{sha256[:2]}/{sha256}"
 
 
+def hash_file(file: File) -> str:
+    """The SHA-256 under which the file is stored."""
+    with file.open() as stream:
+        return _hash(stream)
+
+
 def store(data: bytes) -> str:
-    """Store `data` and return its SHA-256. Raises StorageFailed if the storage fails.
+    """Store `data` as `store_file` does."""
+    return store_file(File("", data))
+
+
+def store_file(file: File) -> str:
+    """Store the file's content and return its SHA-256. Raises StorageFailed if the storage fails.
 
     Call it before writing a row that refers to the file, even if the file is stored already:
     the call is what keeps an unused file from being deleted.
     """
-    sha256 = hashlib.sha256(data).hexdigest()
+    sha256 = hash_file(file)
     mark = UnusedFile.objects.filter(pk=sha256)
     # Read first, since most files have no mark and a delete takes SQLite's write lock.
     if mark.exists():
         mark.delete()
-    _write_if_absent(sha256, data, default_storage)
+    with file.open() as stream:
+        _write_if_absent(sha256, stream, default_storage)
     return sha256
 
 
 def copy(sha256: str, source: Storage, target: Storage) -> None:
-    """Copy a file, checking its content. Raises what `read` and `store` raise."""
-    _write_if_absent(sha256, read(sha256, source), target)
+    """Copy a file, checking its content. Raises what `open_checked` and `store` raise."""
+    with open_checked(sha256, source) as stream:
+        _write_if_absent(sha256, stream, target)
 
 
-def _write_if_absent(sha256: str, data: bytes, storage: Storage) -> None:
+def _write_if_absent(sha256: str, stream: IO[bytes], storage: Storage) -> None:
     try:
         if not storage.exists(path_of(sha256)):
-            storage.save(path_of(sha256), ContentFile(data))
+            storage.save(path_of(sha256), Content(stream))
     except Exception as error:
         logger.error("Could not store a file: %s", safe_error_text(error))
         raise StorageFailed(
@@ -56,18 +77,56 @@ def _write_if_absent(sha256: str, data: bytes, storage: Storage) -> None:
 
 
 def read(sha256: str, storage: Storage = default_storage) -> bytes:
-    """A file's content. Raises FileNotFoundError or Damaged, or in an outage StorageFailed."""
+    """A file's content, in memory. Raises what `open_checked` raises."""
+    with open_checked(sha256, storage) as stream:
+        return stream.read()
+
+
+def open_checked(sha256: str, storage: Storage = default_storage) -> IO[bytes]:
+    """Open a file, for the caller to close, once its content has been checked.
+
+    Raises FileNotFoundError or Damaged, or in an outage StorageFailed.
+    """
+    with ExitStack() as stack:
+        with _explaining_outage():
+            stream = stack.enter_context(storage.open(path_of(sha256))).file
+            found = _hash(stream)
+        if found != sha256:
+            raise Damaged(f"The stored file {path_of(sha256)} is damaged.")
+        stream.seek(0)
+        stack.pop_all()
+    return stream
+
+
+def open_file(name: str, sha256: str) -> File:
+    """A stored file for `scoring`. A large one stays on disk. Raises as `open_checked` does."""
+    stream = open_checked(sha256)
+    size = stream.seek(0, os.SEEK_END)
+    if size <= settings.FILE_UPLOAD_MAX_MEMORY_SIZE:
+        with stream:
+            stream.seek(0)
+            return File(name, stream.read())
+    opener = partial(open_window, stream, 0, size)
+    weakref.finalize(opener, stream.close)
+    return StreamedFile(name, size, opener)
+
+
+def _hash(stream: IO[bytes]) -> str:
+    found = hashlib.sha256()
+    while chunk := stream.read(2**20):
+        found.update(chunk)
+    return found.hexdigest()
+
+
+@contextmanager
+def _explaining_outage() -> Iterator[None]:
     try:
-        with storage.open(path_of(sha256)) as file:
-            data = file.read()
+        yield
     except FileNotFoundError:
         raise
     except Exception as error:
         logger.error("Could not read a stored file: %s", safe_error_text(error))
         raise StorageFailed("The site cannot reach its files; please try again shortly.") from error
-    if hashlib.sha256(data).hexdigest() != sha256:
-        raise Damaged(f"The stored file {path_of(sha256)} is damaged.")
-    return data
 
 
 def stored(storage: Storage = default_storage) -> Iterator[str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from boto3.s3.transfer import TransferConfig
 from botocore.config import Config
+from django.conf import settings
 from storages.backends.s3 import S3Storage
 
 
@@ -29,6 +30,8 @@ class BucketStorage(S3Storage):
                 # A killed upload in several parts would leave them where no listing shows them.
                 multipart_threshold=5 * 2**30,
             ),
+            # A larger download goes to a temporary file.
+            max_memory_size=settings.FILE_UPLOAD_MAX_MEMORY_SIZE,
             **options,
         )
         os.register_at_fork(after_in_child=self._forget_connections)
