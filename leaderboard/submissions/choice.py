@@ -8,6 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+import scoring
+from scoring.kinds.metrics.scorer import SYSTEM_FIGURES
+
 E = TypeVar("E")
 
 
@@ -23,6 +26,8 @@ class Candidate(Generic[E]):
     failed: bool = False
     # It failed because its file does not fit the test set.
     misfit: bool = False
+    # Its predictions do not give the figure that ranks; see `ranks_system_scores`.
+    lacks_primary: bool = False
 
     @property
     def is_eligible(self) -> bool:
@@ -32,10 +37,24 @@ class Candidate(Generic[E]):
 
 @dataclass(frozen=True)
 class Selection(Generic[E]):
-    """`ranked` may hold misfits. `contrastive` holds the other eligible entries, less misfits."""
+    """`ranked` may hold misfits and entries that lack the primary, which a board lists unranked.
+
+    `contrastive` holds the other eligible entries, less misfits.
+    """
 
     ranked: list[E]
     contrastive: list[E]
+
+
+def is_system_only(predictions: scoring.Predictions) -> bool:
+    """Whether they score whole MT systems and no segment, as a `.sys.score` file alone does."""
+    return predictions.values is None and predictions.system_scores is not None
+
+
+def ranks_system_scores(primary: str, *, is_split: bool) -> bool:
+    """Whether such scores give the primary. They are for a whole test set, so never in a split."""
+    figures = {each.figure for each in scoring.get_figure(primary).weights}
+    return not is_split and figures <= set(SYSTEM_FIGURES)
 
 
 def slot_for(system: str, places: int) -> str:
@@ -44,10 +63,13 @@ def slot_for(system: str, places: int) -> str:
 
 
 def choose_entries(latest_first: Sequence[Candidate[E]], places: int) -> Selection[E]:
-    """Of one team's entries for one test set, rank those marked primary, then the latest."""
+    """Of one team's entries for one test set, rank those marked primary, then the latest.
+
+    One that lacks the primary figure takes no place from one that has it.
+    """
     eligible = [each for each in latest_first if each.is_eligible]
     by_slot: dict[str, Candidate[E]] = {}
-    for each in sorted(eligible, key=lambda each: (not each.is_primary, each.misfit)):
+    for each in sorted(eligible, key=lambda e: (e.lacks_primary, not e.is_primary, e.misfit)):
         by_slot.setdefault(slot_for(each.system, places), each)
     chosen = list(by_slot.values())[:places]
     others = [each for each in eligible if not each.misfit and all(each is not c for c in chosen)]

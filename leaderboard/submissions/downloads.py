@@ -7,18 +7,18 @@ from django.shortcuts import get_object_or_404
 
 import scoring
 from leaderboard.accounts.models import User
-from leaderboard.campaigns.loading import open_stored
 from leaderboard.campaigns.models import Phase
 from leaderboard.campaigns.permissions import Viewer
 from leaderboard.campaigns.selectors import pair_or_404
 from leaderboard.campaigns.test_sets import download_gold
+from leaderboard.submissions.models import SubmissionFile
 from leaderboard.submissions.selectors import submission_or_404
 from leaderboard.submissions.visibility import sight
 
 
-def uploaded_file_or_404(user: Viewer, submission_id: UUID, file_id: int) -> scoring.File:
+def uploaded_file_or_404(user: Viewer, submission_id: UUID, file_id: int) -> SubmissionFile:
     submission, _ = submission_or_404(user, submission_id)
-    return open_stored(get_object_or_404(submission.files, pk=file_id))
+    return get_object_or_404(submission.files, pk=file_id)
 
 
 def gold_or_404(user: Viewer, phase: Phase, pair: str) -> scoring.File:

@@ -1,12 +1,18 @@
 """The rule of `choice`, applied to stored entries."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.db.models import QuerySet
 
-from leaderboard.campaigns.models import Task, TestSet
-from leaderboard.submissions.choice import Candidate, Selection, choose_entries, slot_for
+from leaderboard.campaigns.models import Phase, Task, TestSet
+from leaderboard.submissions.choice import (
+    Candidate,
+    Selection,
+    choose_entries,
+    ranks_system_scores,
+    slot_for,
+)
 from leaderboard.submissions.models import Entry, Status, Submission
 
 LATEST_FIRST = ("-submission__arrived_at", "-pk")
@@ -15,6 +21,15 @@ LATEST_FIRST = ("-submission__arrived_at", "-pk")
 def slot_of(submission: Submission) -> str:
     """Which of its team's ranked places a submission competes for."""
     return slot_for(submission.system, submission.phase.task.systems_per_team)
+
+
+def needs_segment_scores(phase: Phase) -> bool:
+    return not ranks_system_scores(phase.task.primary, is_split=phase.is_split)
+
+
+def lacks_primary(entry: Entry) -> bool:
+    """Whether its predictions do not give the figure that ranks. No gold is needed to tell."""
+    return entry.system_only and needs_segment_scores(entry.submission.phase)
 
 
 def candidate_of(entry: Entry) -> Candidate[Entry]:
@@ -26,7 +41,14 @@ def candidate_of(entry: Entry) -> Candidate[Entry]:
         disqualified=bool(entry.submission.disqualified),
         failed=entry.status == Status.FAILED,
         misfit=entry.misfit,
+        lacks_primary=lacks_primary(entry),
     )
+
+
+def can_rank(entry: Entry) -> bool:
+    """Whether a board would give the entry a rank if it were its team's choice."""
+    candidate = candidate_of(entry)
+    return candidate.is_eligible and not (candidate.misfit or candidate.lacks_primary)
 
 
 def select_entries(entries: QuerySet[Entry], task: Task) -> Selection[Entry]:
@@ -54,19 +76,27 @@ def select_for_board(test_set: TestSet) -> Selection[Entry]:
     return selection
 
 
+def select_ranked(latest_first: Sequence[Entry], task: Task) -> list[Entry]:
+    """Of one team's entries for one test set, those that have a rank, or will once scored."""
+    return list(filter(can_rank, _choose(latest_first, task).ranked))
+
+
 def ranked_entry_ids(submissions: Iterable[Submission]) -> set[int]:
     """The entries that are ranked, or will be once scored, in these teams and phases."""
     submissions = list(submissions)
-    tasks = {each.phase_id: each.phase.task for each in submissions}
+    phases = {each.phase_id: each.phase for each in submissions if not each.phase.task.retired}
     entries = Entry.objects.filter(
-        team__in={each.team_id for each in submissions}, submission__phase__in=list(tasks)
+        team__in={each.team_id for each in submissions},
+        submission__phase__in=list(phases),
+        test_set__retired=False,
     )
-    return {
-        entry.pk
-        for group in _group_rivals(entries.select_related("submission"))
-        for entry in _choose(group, tasks[group[0].submission.phase_id]).ranked
-        if not entry.misfit
-    }
+    ranked = set()
+    for group in _group_rivals(entries.select_related("submission")):
+        phase = phases[group[0].submission.phase_id]
+        for entry in group:
+            entry.submission.phase = phase
+        ranked |= {entry.pk for entry in select_ranked(group, phase.task)}
+    return ranked
 
 
 def has_eligible_entry(entries: QuerySet[Entry]) -> bool:
@@ -82,5 +112,5 @@ def _group_rivals(entries: QuerySet[Entry]) -> list[list[Entry]]:
     return list(groups.values())
 
 
-def _choose(rivals: list[Entry], task: Task) -> Selection[Entry]:
+def _choose(rivals: Sequence[Entry], task: Task) -> Selection[Entry]:
     return choose_entries([candidate_of(entry) for entry in rivals], task.systems_per_team)

@@ -4,6 +4,8 @@ from typing import Any
 from django import forms
 
 from leaderboard.campaigns.models import Task
+from leaderboard.core.forms import MergingForm
+from leaderboard.submissions.marking import MARKS
 
 
 class SystemForm(forms.Form):
@@ -24,6 +26,10 @@ class SystemForm(forms.Form):
             )
 
 
+class DescribeForm(MergingForm, SystemForm):
+    """Give it the submission's stored name and description as `initial`."""
+
+
 class UploadForm(SystemForm):
     """The upload page's fields, less the files, which `core.http.files.received` reads."""
 
@@ -37,14 +43,15 @@ class UploadForm(SystemForm):
                 choices=[("", "As the files say"), *zip(pairs, pairs, strict=True)],
                 required=False,
                 help_text="Choose one for a file that does not name its pair.",
+                error_messages={"invalid_choice": "The pairs have changed. Choose again."},
             )
             self.order_fields(self.field_order)
 
 
 class MarkForm(forms.Form):
-    """Without a pair, the mark is for all of the submission's entries."""
+    """Beside these, a request names any number of `pair`s. With none, it is for all entries."""
 
-    mark = forms.ChoiceField(
-        choices=[(name, name) for name in ("primary", "unmark", "withdraw", "put-back")]
-    )
-    pair = forms.CharField(required=False)
+    mark = forms.ChoiceField(label="Action", choices=[(name, name) for name in MARKS])
+    seen = forms.CharField(required=False)
+    system = forms.CharField(label="System name", max_length=100, required=False)
+    confirm = forms.BooleanField(required=False)

@@ -50,7 +50,10 @@ def team_submission_views(
 
 
 def entry_or_404(submission: Submission, pair: str) -> Entry:
-    for entry in submission.entries.all():
-        if entry.test_set.pair.lower() == pair.lower():
-            return entry
-    raise Http404
+    """The entry for the pair of that name, or else of that former name."""
+    entries = submission.entries.all()
+    by_name = {name.lower(): each for each in entries for name in each.test_set.former_pairs}
+    by_name |= {each.test_set.pair.lower(): each for each in entries}
+    if pair.lower() not in by_name:
+        raise Http404
+    return by_name[pair.lower()]

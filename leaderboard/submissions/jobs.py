@@ -3,6 +3,8 @@
 Entries are scored in batches: those of one upload, or those of one test set that are being scored
 again. Only a batch's first entry is sent to the queue, and each job sends the next as it starts.
 So batches take turns, and a small upload never waits for the whole of a large one.
+
+Where there is no gold yet, the job only checks that the entry still fits its test set.
 """
 
 from functools import cache, partial
@@ -32,8 +34,22 @@ def pending_entries() -> QuerySet[Entry]:
 
 
 def stale_entries() -> QuerySet[Entry]:
-    """Entries whose status is about other gold or settings than their test set has now."""
-    return Entry.objects.exclude(scoring_key=F("test_set__scoring_key"))
+    """Entries whose status is about other gold, settings or manifest than their test set has."""
+    checked = Q(
+        checked_manifest=F("test_set__manifest"), checked_exclusions=F("test_set__exclude_systems")
+    )
+    return Entry.objects.filter(
+        ~Q(scoring_key=F("test_set__scoring_key")) | Q(~checked, scoring_key="")
+    )
+
+
+def state_of(test_set: TestSet) -> dict[str, Any]:
+    """The columns that make an entry's status be about the test set as it is given."""
+    return {
+        "scoring_key": test_set.scoring_key,
+        "checked_manifest": test_set.manifest,
+        "checked_exclusions": test_set.exclude_systems,
+    }
 
 
 def score_entry(entry_id: int) -> None:
@@ -49,11 +65,12 @@ def score_entry(entry_id: int) -> None:
 
 @transaction.atomic
 def rescore(test_set_id: int) -> None:
-    """Queue the entries that wait for gold, or were scored against earlier gold or settings."""
-    test_set = TestSet.objects.filter(pk=test_set_id).exclude(scoring_key="").first()
+    """Queue the test set's `stale_entries`, to be scored or, without gold, checked again."""
+    test_set = TestSet.objects.filter(pk=test_set_id).first()
     if test_set is not None:
-        stale = test_set.entries.exclude(scoring_key=test_set.scoring_key)
-        queue_again(stale, test_set, rescoring=True)
+        # A subquery, so that only entries are locked.
+        stale = stale_entries().filter(test_set=test_set).values("pk")
+        queue_again(Entry.objects.filter(pk__in=stale), test_set, rescoring=True)
 
 
 def queue_again(entries: QuerySet[Entry], test_set: TestSet, *, rescoring: bool = False) -> int:
@@ -63,7 +80,7 @@ def queue_again(entries: QuerySet[Entry], test_set: TestSet, *, rescoring: bool 
     Entry.objects.filter(pk__in=ids).update(
         **UNTRIED,
         status=Status.QUEUED,
-        scoring_key=test_set.scoring_key,
+        **state_of(test_set),
         rescoring=rescoring,
         misfit=False,
         result=None,
@@ -117,6 +134,10 @@ def _score(claim: Claim) -> None:
         return find_result(entry, settings) or compute_result(entry, load_predictions(), settings)
 
     try:
+        if not entry.test_set.scoring_key:
+            load_predictions()
+            _finish(claim, entry, status=Status.WAITING, error="")
+            return
         result, public = result_under(loading.settings_of(entry.test_set)), None
         if entry.test_set.phase.is_split:
             public = result_under(loading.settings_of(entry.test_set, public=True))
@@ -137,11 +158,11 @@ def _give_up(claim: Claim, error: str) -> None:
 def _finish(claim: Claim, entry: Entry, **outcome: Any) -> bool:
     """Store the outcome and announce it. Returns False if the job's lease was lost."""
     test_set = entry.test_set
-    if not claim.row.update(
-        **RELEASED, **outcome, scoring_key=test_set.scoring_key, rescoring=False
-    ):
+    if not claim.row.update(**RELEASED, **outcome, **state_of(test_set), rescoring=False):
         return False
-    # The phase's lock, taken here, also lets exactly one of a submission's entries finish last.
+    # The phase's lock, taken here, also lets exactly one of a batch's entries finish last.
     raise_revision(test_set.phase_id, [test_set.pk])
     notices.tell_team(entry, outcome["status"])
+    if entry.rescoring and not pending_entries().filter(test_set=test_set, rescoring=True).exists():
+        notices.tell_organisers_of_misfits(entry)
     return True

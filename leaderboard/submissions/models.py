@@ -25,7 +25,7 @@ PENDING = (Status.QUEUED, Status.RUNNING)
 
 
 class Submission(models.Model):
-    """A team's upload to a phase. Its files never change, and it is never deleted."""
+    """A team's upload to a phase. Its files never change."""
 
     # Random, so that an id says nothing of how often other teams upload.
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
@@ -35,7 +35,9 @@ class Submission(models.Model):
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
     )
     arrived_at = models.DateTimeField(default=timezone.now, editable=False)
-    system = models.CharField(max_length=100, blank=True, validators=[validate_one_line])
+    system = models.CharField(
+        "system name", max_length=100, blank=True, validators=[validate_one_line]
+    )
     description = models.TextField(blank=True, max_length=2000, validators=[validate_storable])
     baseline = models.BooleanField(default=False)
     files_digest = models.CharField(max_length=64, editable=False)
@@ -78,6 +80,9 @@ class Entry(Leased):
     status = models.CharField(max_length=10, choices=Status, db_index=True, editable=False)
     # The test set's scoring key that the status is about. Where they differ, it is rescored.
     scoring_key = models.CharField(max_length=64, blank=True, editable=False)
+    # While there is no gold, the test set's manifest and excluded systems that it is about.
+    checked_manifest = models.CharField(max_length=64, blank=True, editable=False)
+    checked_exclusions = models.JSONField(default=list, blank=True, editable=False)
     rescoring = models.BooleanField(default=False, editable=False)
     queued_at = models.DateTimeField(default=timezone.now, editable=False)
     misfit = models.BooleanField(
@@ -99,6 +104,12 @@ class Entry(Leased):
     # Which of the team's ranked places the mark is for: a system's name, or empty if it has one.
     slot = models.TextField(blank=True, editable=False)
     withdrawn = models.BooleanField(default=False)
+    # It was primary when it was withdrawn, and is so again once it is put back.
+    was_primary = models.BooleanField(default=False, editable=False)
+    # It has a score for each MT system and none for segments, so it lacks most figures.
+    system_only = models.BooleanField(default=False, editable=False)
+    # The pair to take from the files, where the test set has been renamed since. Else empty.
+    stated_pair = models.CharField(max_length=50, blank=True, editable=False)
     method = models.CharField(max_length=200, blank=True, editable=False)
     reference = models.CharField(max_length=200, blank=True, editable=False)
     disk_bytes = models.BigIntegerField(null=True, blank=True, editable=False)
@@ -137,6 +148,12 @@ class ParsedPredictions(models.Model):
         help_text="A digest of the cells that it was allowed to omit, where that mattered.",
     )
     sha256 = models.CharField(max_length=64, blank=True, help_text="Empty if it was refused.")
+    values_digest = models.CharField(
+        max_length=64,
+        blank=True,
+        db_index=True,
+        help_text="Equal for equal predictions, whatever their files' format.",
+    )
     error = models.TextField(blank=True)
 
     class Meta:

@@ -4,6 +4,7 @@ from django.conf import settings
 
 from leaderboard.accounts.notices import notify
 from leaderboard.campaigns.notices import tell_organisers
+from leaderboard.submissions.findings import misfit_entries
 from leaderboard.submissions.models import Entry, Status, Submission
 from leaderboard.submissions.selectors import (
     NOW_READ_DIFFERENTLY,
@@ -30,11 +31,13 @@ def tell_team(entry: Entry, status: str) -> None:
         return
     submission = with_details(row).get()
     phase = submission.phase
+    has_misfit = any(each.misfit for each in submission.entries.all())
+    subject = "an upload no longer fits" if has_misfit else f"submission {submission.status}"
     for member in members_of(submission.team):
         views = entry_views(submission, sight(member, phase, own_team=True))
         notify(
             [member.email],
-            f"{phase.task.campaign.name}: submission {submission.status}",
+            f"{phase.task.campaign.name}: {subject}",
             "\n".join(
                 [f"{phase.task.name}, {phase.name}", ""]
                 + [_line(view, phase.task.primary) for view in views]
@@ -49,6 +52,19 @@ def tell_organisers_of_failure(entry: Entry) -> None:
         "a scoring job failed",
         f"An entry for {entry.test_set} failed on every try. You can read why and retry it.",
     )
+
+
+def tell_organisers_of_misfits(last: Entry) -> None:
+    """Once the `last` of a test set's entries has been read again, name the teams that lost one."""
+    misfits = misfit_entries(last.test_set.entries.all())
+    if teams := sorted({each.team.name for each in misfits}):
+        tell_organisers(
+            last.team.campaign,
+            "uploads no longer fit a test set",
+            f"{last.test_set} has changed, and no longer fits what these teams uploaded: "
+            f"{', '.join(teams)}. They have been told, and those uploads no longer count towards "
+            "their limits. Give them more time if they need it, or undo the change.",
+        )
 
 
 def tell_of_correction(entry: Entry) -> None:

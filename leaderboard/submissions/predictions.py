@@ -16,6 +16,7 @@ from leaderboard.campaigns.models import TestSet
 from leaderboard.core.http.files import STORED_FILE_LIMITS
 from leaderboard.core.records import digest
 from leaderboard.core.storage import blobs
+from leaderboard.submissions.choice import is_system_only
 from leaderboard.submissions.models import Entry, ParsedPredictions
 
 LOCK_POLL_SECONDS = 0.1
@@ -32,12 +33,21 @@ def predictions_of(entry: Entry) -> scoring.Predictions:
     That takes seconds, so call this in a job and outside any transaction. Raises `Misfit`.
     """
     try:
-        return _load(_find(entry) or _parse_upload(entry))
+        predictions = _load(_find(entry) or _parse_upload(entry))
     except FileNotFoundError:
         # Arrays can be made again. If it is the upload that is lost, this raises the same error.
         if lost := _find(entry):
             lost.delete()
-        return _load(_parse_upload(entry))
+        predictions = _load(_parse_upload(entry))
+    if is_system_only(predictions) and not entry.system_only:
+        # It was uploaded before this was recorded.
+        Entry.objects.filter(pk=entry.pk).update(system_only=True)
+    return predictions
+
+
+def digest_values(predictions: scoring.Predictions) -> str:
+    """A digest of the predictions themselves, without what their file says of the system."""
+    return sha256(replace(predictions, method="", reference="", size=None).to_bytes()).hexdigest()
 
 
 def store_arrays(
@@ -51,7 +61,7 @@ def store_arrays(
     if isinstance(outcome, scoring.ScoringError):
         parsed.error, parsed.optional_cells = str(outcome), digest(target.optional)
         return parsed
-    parsed.sha256 = blobs.store(outcome.to_bytes())
+    parsed.sha256, parsed.values_digest = blobs.store(outcome.to_bytes()), digest_values(outcome)
     if outcome.values is not None and np.isnan(outcome.values.flat[list(target.optional)]).any():
         parsed.optional_cells = digest(target.optional)
     return parsed
@@ -92,12 +102,12 @@ def _parse_upload(entry: Entry) -> ParsedPredictions:
             return found
         siblings = entry.submission.entries.exclude(pk=entry.pk).exclude(test_set__manifest="")
         siblings = siblings.select_related("test_set__phase__task")
-        lacking = {each.test_set.pair: each for each in siblings if not _find(each)}
-        lacking[entry.test_set.pair] = entry
+        lacking = {_stated_pair(each): each for each in siblings if not _find(each)}
+        lacking[_stated_pair(entry)] = entry
         targets = {pair: _stored_target(each.test_set) for pair, each in lacking.items()}
         outcomes = scoring.read_each_pair(
             entry.test_set.phase.task.kind,
-            [loading.open_stored(stored) for stored in entry.submission.files.all()],
+            [blobs.open_file(each.name, each.sha256) for each in entry.submission.files.all()],
             targets,
             limits=STORED_FILE_LIMITS,
         )
@@ -105,7 +115,11 @@ def _parse_upload(entry: Entry) -> ParsedPredictions:
         for pair, row in rows.items():
             row.entry = lacking[pair]
         ParsedPredictions.objects.bulk_create(rows.values())
-        return rows[entry.test_set.pair]
+        return rows[_stated_pair(entry)]
+
+
+def _stated_pair(entry: Entry) -> str:
+    return entry.stated_pair or entry.test_set.pair
 
 
 @contextmanager

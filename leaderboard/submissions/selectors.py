@@ -12,6 +12,7 @@ import scoring
 from leaderboard.campaigns.models import Phase
 from leaderboard.campaigns.permissions import Viewer
 from leaderboard.campaigns.secrecy import hides_manifest
+from leaderboard.submissions.eligibility import lacks_primary
 from leaderboard.submissions.models import Entry, Result, Status, Submission
 from leaderboard.submissions.visibility import Sight, sight
 from leaderboard.teams.selectors import is_member
@@ -45,6 +46,8 @@ class EntryView:
     is_primary: bool
     withdrawn: bool
     misfit: bool
+    retired: bool
+    lacks_primary: bool
     # None where they are hidden or not yet there. `decimals` is how many may be shown.
     scores: dict[str, float] | None
     scored_on: Segments
@@ -84,6 +87,15 @@ def segments_shown(phase: Phase, seen: Sight) -> Segments:
     return Segments.REMAINING if seen.can_see_all_figures else Segments.PUBLIC
 
 
+def explain_lacking_primary(phase: Phase) -> str:
+    figure = scoring.get_figure(phase.task.primary).label
+    needs = "a phase with a public split" if phase.is_split else figure
+    return (
+        f"System-level scores alone cannot be ranked here, since {needs} needs a score for every "
+        "segment. Send them together with the segment scores, in one upload."
+    )
+
+
 def _view(entry: Entry, phase: Phase, seen: Sight) -> EntryView:
     primary, scored_on = phase.task.primary, segments_shown(phase, seen)
     # After a change of the split, a result may be on segments that are secret by then.
@@ -101,6 +113,8 @@ def _view(entry: Entry, phase: Phase, seen: Sight) -> EntryView:
         scores, notes = None, ()
     if entry.corrected and entry.status == Status.SCORED:
         notes += (NOW_READ_DIFFERENTLY,)
+    if lacks_primary(entry):
+        notes += (explain_lacking_primary(phase),)
     return EntryView(
         id=entry.pk,
         pair=entry.test_set.pair,
@@ -108,6 +122,8 @@ def _view(entry: Entry, phase: Phase, seen: Sight) -> EntryView:
         is_primary=entry.is_primary,
         withdrawn=entry.withdrawn,
         misfit=entry.misfit,
+        retired=entry.test_set.retired,
+        lacks_primary=lacks_primary(entry),
         scores=scores,
         scored_on=scored_on,
         public_scores=_figures(public, primary),
@@ -136,12 +152,15 @@ def _error(entry: Entry, seen: Sight) -> str:
     if entry.misfit:
         told = (
             "The test set changed and this file no longer fits it. "
-            "This did not count towards your upload limit."
+            "This did not count towards your upload limit. Upload one that fits: “Check only” says "
+            "what is wrong. If the phase has closed, ask the organisers for more time."
         )
     else:
         told = (
             "Scoring failed on our side, and the organisers can retry it. "
             "This did not count towards your upload limit."
         )
-    may_read_cause = seen.can_see_everything or (entry.misfit and seen.can_see_all_figures)
+    # Without gold, a misfit's cause can follow from nothing but the manifest.
+    is_harmless = seen.can_see_all_figures or not entry.scoring_key
+    may_read_cause = seen.can_see_everything or (entry.misfit and is_harmless)
     return f"{told}\n{entry.error}" if may_read_cause else told

@@ -1,43 +1,48 @@
 """What teams and organisers do with a submission after it has arrived."""
 
 from collections.abc import Iterable
+from datetime import datetime
 
 from django.db import transaction
 
 from leaderboard.accounts.notices import notify
 from leaderboard.campaigns import audit
 from leaderboard.campaigns.audit import Action, Actor
+from leaderboard.campaigns.models import Phase
 from leaderboard.campaigns.permissions import is_organiser
 from leaderboard.campaigns.revisions import raise_revision
 from leaderboard.core.errors import Refusal
 from leaderboard.core.records import change, locked
 from leaderboard.core.text import one_line
-from leaderboard.submissions.eligibility import slot_of
+from leaderboard.submissions.eligibility import lacks_primary, slot_of
 from leaderboard.submissions.jobs import queue_again
 from leaderboard.submissions.models import Entry, Status, Submission
+from leaderboard.submissions.selectors import explain_lacking_primary
 from leaderboard.submissions.uploads.limits import require_open
+from leaderboard.teams.models import Team
 from leaderboard.teams.selectors import members_of
 
 
 @transaction.atomic
-def set_primary(actor: Actor, entry: Entry, is_primary: bool = True) -> None:
-    """Choose the entry that is ranked for the team, in place of its latest."""
-    submission = _lock_for_change(actor, entry.submission)
+def set_primary(
+    actor: Actor, entry: Entry, is_primary: bool = True, *, at: datetime | None = None
+) -> None:
+    """Choose the entry that is ranked for the team, in place of its latest.
+
+    `at` is when this was asked for, by default now.
+    """
+    submission = _lock_for_change(actor, entry.submission, at)
     current = Entry.objects.get(pk=entry.pk)
-    slot = slot_of(submission)
     if is_primary:
-        if current.withdrawn or submission.disqualified or current.status == Status.FAILED:
-            raise Refusal("A withdrawn, disqualified or failed entry cannot be the primary one.")
-        marked = submission.team.entries.filter(test_set=entry.test_set_id, is_primary=True)
-        # Compared afresh, since the task's number of ranked systems may have changed.
-        replaced = [
-            other.pk for other in marked if other.slot == slot or slot_of(other.submission) == slot
-        ]
-        marked.filter(pk__in=replaced).update(is_primary=False)
+        _require_markable(current)
+        replaced, others = _find_marks(submission, entry)
         allowed = submission.phase.task.systems_per_team
-        if len(marked) - len(replaced) >= allowed:
+        if len(others) >= allowed:
             raise Refusal(f"A team ranks at most {allowed} systems. Unmark another one first.")
-    Entry.objects.filter(pk=entry.pk).update(is_primary=is_primary, slot=slot)
+        Entry.objects.filter(pk__in=replaced).update(is_primary=False)
+    Entry.objects.filter(pk=entry.pk).update(
+        is_primary=is_primary, was_primary=False, slot=slot_of(submission)
+    )
     _announce_change(
         actor, submission, [entry], Action.MARKED_PRIMARY if is_primary else Action.UNMARKED
     )
@@ -45,23 +50,43 @@ def set_primary(actor: Actor, entry: Entry, is_primary: bool = True) -> None:
 
 @transaction.atomic
 def set_withdrawn(actor: Actor, entry: Entry, withdrawn: bool = True) -> None:
-    """Withdraw an entry from the boards, or put it back. It counts towards the limits anyway."""
+    """Withdraw an entry from the boards, or put it back. It counts towards the limits anyway.
+
+    Putting it back restores its primary mark, unless the team has given that place to another.
+    """
     submission = _lock_for_change(actor, entry.submission)
-    Entry.objects.filter(pk=entry.pk).update(
-        withdrawn=withdrawn, **({"is_primary": False} if withdrawn else {})
-    )
+    row = Entry.objects.filter(pk=entry.pk)
+    current = row.get()
+    if current.withdrawn == withdrawn:
+        return
+    if withdrawn:
+        row.update(withdrawn=True, is_primary=False, was_primary=current.is_primary)
+    else:
+        in_slot, others = _find_marks(submission, entry)
+        has_place = not in_slot and len(others) < submission.phase.task.systems_per_team
+        is_primary = current.was_primary and has_place
+        row.update(
+            withdrawn=False, is_primary=is_primary, was_primary=False, slot=slot_of(submission)
+        )
     _announce_change(actor, submission, [entry], Action.WITHDRAWN if withdrawn else Action.PUT_BACK)
 
 
 @transaction.atomic
-def describe(actor: Actor, submission: Submission, *, system: str, description: str) -> Submission:
-    """Change the name and description. The name affects ranking, so the deadline fixes it."""
+def describe(
+    actor: Actor,
+    submission: Submission,
+    *,
+    system: str | None = None,
+    description: str | None = None,
+) -> Submission:
+    """Change the name, the description or both. The deadline fixes the name, since it can rank."""
     locked(submission.team)
     current = Submission.objects.get(pk=submission.pk)
     old_slot = slot_of(current)
-    if system.strip() != current.system:
+    given = {"system": system, "description": description}
+    changes = {name: text.strip() for name, text in given.items() if text is not None}
+    if changes.get("system", current.system) != current.system:
         _lock_for_change(actor, current)
-    changes = {"system": system.strip(), "description": description.strip()}
     if change(current, changes, changes):
         if slot_of(current) != old_slot:
             for entry in current.entries.filter(is_primary=True):
@@ -81,7 +106,7 @@ def restore(actor: Actor, submission: Submission, reason: str) -> None:
 @transaction.atomic
 def retry(actor: Actor, entry: Entry) -> None:
     if not queue_again(Entry.objects.filter(pk=entry.pk, status=Status.FAILED), entry.test_set):
-        raise Refusal("Only a failed entry can be tried again.")
+        raise Refusal("Only a failed entry can be tried again. Reload the page to see its status.")
     entry.parsed.filter(sha256="").delete()
     audit.log(entry.team.campaign, actor, Action.RETRIED, entry)
 
@@ -106,11 +131,42 @@ def _set_disqualified(
     )
 
 
-def _lock_for_change(actor: Actor, submission: Submission) -> Submission:
+def lock_entries(team: Team, phase: Phase) -> None:
+    """Before several are changed, since each change locks the phase, which must come after them."""
+    entries = locked(team).entries.filter(test_set__in=phase.test_sets.all())
+    list(entries.select_for_update(no_key=True).values_list("pk"))
+
+
+def _require_markable(entry: Entry) -> None:
+    if entry.withdrawn:
+        why = "It is withdrawn: put it back first."
+    elif entry.submission.disqualified:
+        why = "It is disqualified, and only the organisers can restore it."
+    elif entry.status == Status.FAILED:
+        why = "It has failed: upload it again, or mark another."
+    elif lacks_primary(entry):
+        why = explain_lacking_primary(entry.submission.phase)
+    else:
+        return
+    raise Refusal(f"This entry cannot be the primary one for {entry.test_set.pair}. {why}")
+
+
+def _find_marks(submission: Submission, entry: Entry) -> tuple[list[int], list[int]]:
+    """The ids of the team's primary entries for that test set: in its slot, and in the others."""
+    slot = slot_of(submission)
+    marked = submission.team.entries.filter(test_set=entry.test_set_id, is_primary=True)
+    # Compared afresh, since the task's number of ranked systems may have changed.
+    in_slot = [other.pk for other in marked if slot in (other.slot, slot_of(other.submission))]
+    return in_slot, [other.pk for other in marked if other.pk not in in_slot]
+
+
+def _lock_for_change(
+    actor: Actor, submission: Submission, at: datetime | None = None
+) -> Submission:
     """Lock the team and reload the submission. Raises if the phase is closed to the actor."""
     team = locked(submission.team)
     if not _is_organising(actor, submission):
-        require_open(team, submission.phase)
+        require_open(team, submission.phase, at)
     return Submission.objects.select_related("phase__task__campaign", "team").get(pk=submission.pk)
 
 

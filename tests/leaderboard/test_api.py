@@ -81,7 +81,7 @@ def test_a_fault_has_that_shape_too_and_says_nothing_of_its_cause(
     def fail(_):
         raise error("secret")
 
-    monkeypatch.setattr("leaderboard.campaigns.api.visible_campaigns", fail)
+    monkeypatch.setattr("leaderboard.campaigns.api.listed_campaigns", fail)
     reply = client.get("/api/v1/campaigns")
     assert_error(reply, status)
     assert "secret" not in reply.text
@@ -109,6 +109,7 @@ def wsgi():
 def test_schemathesis_finds_no_server_error_and_no_reply_outside_the_schema(known, wsgi, has_token):
     ada, real = known
     headers = {"Authorization": f"Bearer {create_token(ada, 'fuzz')}" if has_token else ""}
+    headers["Accept-Encoding"] = "identity"  # Its WSGI client asks for gzip and cannot unpack it.
     schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", wsgi)
     checks = [not_a_server_error, status_code_conformance, response_schema_conformance]
     reached = set()

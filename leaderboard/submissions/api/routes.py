@@ -16,16 +16,15 @@ from leaderboard.campaigns.selectors import phase_or_404
 from leaderboard.core.errors import NotAllowed
 from leaderboard.core.http.api import FILE_REPLY, Paging, replies
 from leaderboard.core.http.arrival import arrival_time
-from leaderboard.core.http.files import download, received
+from leaderboard.core.http.files import download, download_stored, received
 from leaderboard.core.text import one_line
 from leaderboard.submissions import downloads, history, services
 from leaderboard.submissions.api import schemas
 from leaderboard.submissions.api.schemas import submission_json
 from leaderboard.submissions.selectors import submission_or_404, with_details
 from leaderboard.submissions.uploads import receiving
-from leaderboard.submissions.uploads.checks import check_for
 from leaderboard.submissions.uploads.folders import name_by_folders
-from leaderboard.submissions.uploads.limits import closed_reason, uploads_left
+from leaderboard.submissions.uploads.limits import NO_TEAM, closed_reason, uploads_left
 from leaderboard.teams.selectors import deadline_of, team_of
 
 router = Router(auth=TOKEN, tags=["Submissions"])
@@ -51,8 +50,9 @@ def submit(
     pair: str = Form("", description=PAIR_HELP),
     system: str = Form("", description="Its name, in up to 100 characters."),
     description: str = Form("", description="Up to 2,000 characters."),
+    primary: bool = Form(False, description="Mark each pair's entry, even if it was sent before."),
 ) -> Status:
-    """Upload predictions for your team. Sending the same files again adds nothing."""
+    """Upload predictions for your team. A pair that it has sent before adds nothing."""
     arrived_at = arrival_time(request)
     found = phase_or_404(request.user, campaign, task, phase)
     throttle(request, "upload")
@@ -63,10 +63,12 @@ def submit(
         pair=one_line(pair),
         system=system,
         description=description,
+        primary=primary,
         arrived_at=arrived_at,
     )
     body = get_submission(request, receipt.submission.pk)
-    return Status(201, {**body, "repeated": receipt.repeated})
+    outcome = schemas.outcome_json(receipt.unchanged, receipt.notes)
+    return Status(201, {**body, **outcome, "repeated": receipt.repeated})
 
 
 @router.post(PHASE + "/check", response=replies(schemas.Checked, 400, 403, 413, 422, 429, 503))
@@ -78,14 +80,15 @@ def check(
     file: File[list[UploadedFile]],
     folder: list[str] = FOLDERS,
     pair: str = Form("", description=PAIR_HELP),
+    system: str = Form("", description="The name that you would upload it under."),
 ) -> dict[str, Any]:
-    """Validate predictions. Nothing is stored, and it does not count towards your limit."""
+    """Validate predictions and say what uploading them would do. It is free and stores nothing."""
     found = phase_or_404(request.user, campaign, task, phase)
     throttle(request, "check")
-    checked = check_for(
-        request.user, found, name_by_folders(found, received(file), folder), one_line(pair)
+    files = name_by_folders(found, received(file), folder)
+    return schemas.forecast_json(
+        receiving.forecast_upload(request.user, found, files, pair=one_line(pair), system=system)
     )
-    return {"pairs": [each.pair for each in checked.parts], "warnings": checked.warnings}
 
 
 @router.get(PHASE + "/limits", response=replies(schemas.Limits, 403))
@@ -94,8 +97,8 @@ def get_limits(request: SignedInRequest, campaign: str, task: str, phase: str) -
     found = phase_or_404(request.user, campaign, task, phase)
     team = team_of(request.user, found.task.campaign)
     if team is None:
-        raise NotAllowed("Create or join a team in this campaign first.")
-    pairs = list(found.test_sets.values_list("pk", "pair"))
+        raise NotAllowed(NO_TEAM)
+    pairs = list(found.test_sets.filter(retired=False).values_list("pk", "pair"))
     left = uploads_left(team, found)
     return {
         "team": team.name,
@@ -131,8 +134,7 @@ def describe_submission(
 ) -> dict[str, Any]:
     """The system's name can change until the phase closes, and its description at any time."""
     submission, _ = submission_or_404(request.user, submission_id)
-    now = {"system": submission.system, "description": submission.description}
-    services.describe(request.user, submission, **(now | body.dict(exclude_none=True)))
+    services.describe(request.user, submission, **body.dict())
     return get_submission(request, submission_id)
 
 
@@ -140,7 +142,10 @@ def describe_submission(
 def mark_entry(
     request: SignedInRequest, submission_id: UUID, pair: str, body: schemas.Marks
 ) -> dict[str, Any]:
-    """Mark an entry as primary or withdrawn, or undo either, until the phase closes."""
+    """Mark an entry as primary or withdrawn, or undo either, until the phase closes.
+
+    Putting an entry back restores its primary mark, unless another has been marked since.
+    """
     submission, _ = submission_or_404(request.user, submission_id)
     entry = history.entry_or_404(submission, pair)
     with transaction.atomic():
@@ -156,7 +161,7 @@ def download_submitted_file(
     request: SignedInRequest, submission_id: UUID, file_id: int
 ) -> FileResponse:
     file = downloads.uploaded_file_or_404(request.user, submission_id, file_id)
-    return download(file.name, file.data)
+    return download_stored(file.name, file.sha256)
 
 
 @router.get(

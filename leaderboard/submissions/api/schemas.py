@@ -1,5 +1,6 @@
 """The API's request and reply bodies for submissions."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any, Literal
@@ -11,6 +12,8 @@ from pydantic import ConfigDict
 from leaderboard.campaigns.api import StoredFile
 from leaderboard.core.http.api import Page
 from leaderboard.submissions.history import SubmissionView
+from leaderboard.submissions.uploads.planning import Part
+from leaderboard.submissions.uploads.receiving import Forecast
 
 Status = Literal["waiting", "queued", "running", "scored", "failed"]
 
@@ -24,6 +27,7 @@ class Entry(Schema):
     ranked: bool = Field(description="Whether it is the one that counts for the team.")
     withdrawn: bool
     misfit: bool = Field(description="The test set changed and the file no longer fits it.")
+    retired: bool = Field(description="The organisers have taken its pair off the boards.")
     scores: dict[str, float] | None = Field(description="Null where hidden or not yet computed.")
     scored_on: Literal["all", "public", "remaining"] = Field(
         description="The segments behind `scores`. A phase with a public split shows the `public` "
@@ -56,13 +60,29 @@ class SubmissionPage(Page[Submission]):
     pass
 
 
-class Receipt(Submission):
-    repeated: bool = Field(description="The team had sent these files, and nothing was added.")
+class Unchanged(Schema):
+    """A pair whose predictions the team had sent before. It costs no upload."""
+
+    pair: str
+    submission: UUID = Field(description="The submission that holds them.")
+    ranked: bool = Field(description="If not, mark that entry as primary to rank it.")
 
 
-class Checked(Schema):
+class Outcome(Schema):
+    unchanged: list[Unchanged]
+    notes: list[str] = Field(description="Sentences on what is free, and what is not ranked.")
+
+
+class Receipt(Outcome, Submission):
+    repeated: bool = Field(description="The team had sent all of it, and nothing was added.")
+
+
+class Checked(Outcome):
     pairs: list[str] = Field(description="The language pairs that the files cover.")
     warnings: list[str]
+    refused_because: list[str] = Field(
+        description="Why an upload would be refused although the files fit. Empty if it would not."
+    )
 
 
 class UploadsLeft(Schema):
@@ -92,6 +112,26 @@ class Marks(Schema):
     model_config = ConfigDict(extra="forbid")
     primary: bool | None = None
     withdrawn: bool | None = None
+
+
+def outcome_json(unchanged: Sequence[Part], notes: Sequence[str]) -> dict[str, Any]:
+    return {
+        "unchanged": [
+            {"pair": part.pair, "submission": part.entry.submission_id, "ranked": part.ranked}
+            for part in unchanged
+        ],
+        "notes": notes,
+    }
+
+
+def forecast_json(forecast: Forecast) -> dict[str, Any]:
+    plan, refusal = forecast.plan, forecast.refusal
+    return {
+        "pairs": forecast.checked.pairs,
+        "warnings": forecast.checked.warnings,
+        "refused_because": refusal.lines if refusal else [],
+        **(outcome_json(plan.unchanged, plan.notes) if plan else outcome_json([], [])),
+    }
 
 
 def submission_json(shown: SubmissionView) -> dict[str, Any]:

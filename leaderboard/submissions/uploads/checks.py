@@ -1,5 +1,6 @@
 """Checking an upload against a phase's manifests."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,11 +11,12 @@ from leaderboard.campaigns.models import Phase, TestSet
 from leaderboard.campaigns.permissions import Viewer, is_organiser, may_see_test_data
 from leaderboard.core.errors import NotAllowed, Refusal, refusing
 from leaderboard.core.http.files import check_size, limits
+from leaderboard.core.http.request_buffer import OPEN_UPLOAD_BYTES
 from leaderboard.teams.models import Team
 from leaderboard.teams.selectors import team_of
 
 # Anyone can make an account, and a test set can be large enough to take seconds to parse.
-TEAMLESS_BYTES = 8 * 2**20
+TEAMLESS_BYTES = OPEN_UPLOAD_BYTES
 TEAMLESS_LINES = 100_000
 TEAMLESS_LIMIT = (
     f"Without an approved team you can check up to {TEAMLESS_LINES:,} lines and "
@@ -28,6 +30,10 @@ class Checked:
 
     parts: dict[TestSet, scoring.Predictions]
     warnings: tuple[str, ...] = ()
+
+    @property
+    def pairs(self) -> list[str]:
+        return [test_set.pair for test_set in self.parts]
 
 
 def check(
@@ -45,45 +51,97 @@ def check(
     """
     if not files:
         raise Refusal("Choose a file to upload.")
-    check_size(sum(len(file.data) for file in files))
-    test_sets = {each.pair: each for each in phase.test_sets.exclude(manifest="")}
+    check_size(sum(file.size for file in files))
+    every = list(phase.test_sets.all())
+    test_sets = {each.pair: each for each in every if each.manifest and not each.retired}
     if not test_sets:
-        raise NotAllowed("This phase has no test set that is ready for uploads yet.")
-    chosen = [
-        each
-        for name, each in test_sets.items()
-        if scoring.pair_key(name) == scoring.pair_key(pair or "")
-    ]
+        raise NotAllowed(
+            "This phase has no test set that is ready for uploads. Come back when the organisers "
+            "have added one."
+        )
+    chosen = _find_chosen(every, files, pair)
     withheld = (
         sender is not None
         and not is_organiser(sender, phase.task.campaign)
-        and secrecy.hides_any_manifest(chosen or test_sets.values())
+        and secrecy.hides_any_manifest([chosen] if chosen else test_sets.values())
     )
     with refusing():
         targets = {name: target_of(each) for name, each in test_sets.items()}
         try:
             reading = scoring.read_predictions(
-                phase.task.kind, files, targets, pair=pair or None, limits=within or limits()
+                phase.task.kind,
+                files,
+                targets,
+                pair=chosen.pair if chosen else pair or None,
+                limits=within or limits(),
             )
-        except scoring.ScoringError:
+        except scoring.ScoringError as error:
             if withheld:
                 raise Refusal(secrecy.WITHHELD_REFUSAL) from None
-            raise
+            hints = map(scoring.Problem, _explain_old_pairs(every, str(error)))
+            raise Refusal([*error.problems, *hints], error.omitted) from error
     found = reading.predictions
     parts = {each: found[name] for name, each in test_sets.items() if name in found}
-    return Checked(parts, () if withheld else reading.warnings)
+    warnings = (*reading.warnings, *_explain_old_pairs(every, "\n".join(reading.warnings)))
+    return Checked(parts, () if withheld else warnings)
+
+
+def _find_chosen(
+    test_sets: Sequence[TestSet], files: Sequence[scoring.File], pair: str | None
+) -> TestSet | None:
+    """The test set that `pair` names, now or formerly. Refuses an upload for a retired one."""
+    if not pair:
+        named = [[t for t in test_sets if scoring.names_pair(file.name, t.pair)] for file in files]
+        # The reader would take such a file for the one pair that is left.
+        if all(found and all(each.retired for each in found) for found in named):
+            raise NotAllowed(_describe_retired(named[0][0]))
+        return None
+    by_name = {scoring.pair_key(name): each for each in test_sets for name in each.former_pairs}
+    by_name |= {scoring.pair_key(each.pair): each for each in test_sets}
+    chosen = by_name.get(scoring.pair_key(pair))
+    if chosen and chosen.retired:
+        raise NotAllowed(_describe_retired(chosen))
+    return chosen
+
+
+def _explain_old_pairs(test_sets: Sequence[TestSet], said: str) -> list[str]:
+    """Say what has become of the retired and renamed pairs that the reader's words mention."""
+
+    def is_mentioned(pair: str) -> bool:
+        return bool(re.search(rf"(?<![\w-]){re.escape(pair)}(?![\w-])", said, re.IGNORECASE))
+
+    current = {scoring.pair_key(each.pair) for each in test_sets}
+    return [
+        *(
+            _describe_retired(each)
+            for each in test_sets
+            if each.retired and is_mentioned(each.pair)
+        ),
+        *(
+            f"{name} is now called {each.pair}. Use that name in your files."
+            for each in test_sets
+            for name in each.former_pairs
+            if not each.retired and scoring.pair_key(name) not in current and is_mentioned(name)
+        ),
+    ]
+
+
+def _describe_retired(test_set: TestSet) -> str:
+    return f"The organisers have retired {test_set.pair}. Send the phase's other pairs without it."
 
 
 def check_for(user: Viewer, phase: Phase, files: Sequence[scoring.File], pair: str) -> Checked:
     """A participant's "Check only". A refusal describes the manifest, so the phase must be open."""
     if not may_see_test_data(user, phase):
-        raise NotAllowed("Files can be checked once this phase opens.")
+        raise NotAllowed("Files can be checked once this phase opens. Come back then.")
     campaign = phase.task.campaign
     team = team_of(user, campaign)
     if is_organiser(user, campaign) or (team and team.status == Team.Status.APPROVED):
         return check(phase, files, pair, sender=user)
     within = replace(
-        limits(), unpacked_bytes=min(limits().unpacked_bytes, TEAMLESS_BYTES), rows=TEAMLESS_LINES
+        limits(),
+        unpacked_bytes=min(limits().unpacked_bytes, TEAMLESS_BYTES),
+        rows=min(limits().rows, TEAMLESS_LINES),
     )
     _require_small(files, within)
     return check(phase, files, pair, sender=user, within=within)
@@ -97,7 +155,7 @@ def _require_small(files: Sequence[scoring.File], within: scoring.Limits) -> Non
             members = scoring.unpack_archive(file, within)
         except scoring.ScoringError as error:
             raise Refusal([*error.problems, scoring.Problem(TEAMLESS_LIMIT)]) from error
-        size += sum(len(member.data) for member in members)
+        size += sum(member.size for member in members)
         lines += sum(member.data.count(b"\n") for member in members)
         if size > TEAMLESS_BYTES or lines > TEAMLESS_LINES:
             raise Refusal(TEAMLESS_LIMIT)

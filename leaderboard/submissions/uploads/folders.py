@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 import scoring
 from leaderboard.campaigns.models import Phase
@@ -27,7 +26,9 @@ def name_by_folders(
         raise Refusal("Give one `folder` for each `file`, empty where it has none.")
     pairs = list(phase.test_sets.values_list("pair", flat=True))
     return [
-        replace(file, name=file_name(_pair_prefix(folder, pairs) + file.name))
+        scoring.StreamedFile(
+            file_name(_pair_prefix(folder, pairs) + file.name), file.size, file.open
+        )
         for file, folder in zip(files, folders, strict=True)
     ]
 

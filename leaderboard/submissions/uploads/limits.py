@@ -1,16 +1,21 @@
 """When a team may upload, and how often."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time, timedelta
 
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from leaderboard.campaigns.models import Phase
-from leaderboard.core.errors import NotAllowed
+import scoring
+from leaderboard.campaigns.models import Phase, TestSet
+from leaderboard.core.errors import LimitReached, NotAllowed
+from leaderboard.core.times import format_time
 from leaderboard.submissions.models import Status
 from leaderboard.teams.models import Team
 from leaderboard.teams.selectors import allowance_of, deadline_of
+
+NO_TEAM = "Create or join a team in this campaign first."
 
 
 @dataclass(frozen=True)
@@ -24,15 +29,18 @@ class UploadsLeft:
 def closed_reason(team: Team, phase: Phase, when: datetime | None = None) -> str:
     """Why the team cannot upload or change its entries at that time; empty if it can."""
     when = when or timezone.now()
+    if phase.shut_reason:
+        return f"{phase.shut_reason} Only they can open it again."
     if team.status != Team.Status.APPROVED:
-        return "The organisers have not approved your team."
+        return "The organisers have not approved your team. Ask them to."
     if phase.opens is not None and when < phase.opens:
-        return f"This phase opens at {_utc(phase.opens)}."
+        return f"This phase opens at {format_time(phase.opens, seconds=True)}. Come back then."
+    if phase.published_by(when):
+        return "This phase is closed: its results are published. Only organisers can change them."
     deadline = deadline_of(team, phase)
     if deadline is not None and deadline < when:
-        return f"This phase closed at {_utc(deadline)}."
-    if phase.published_by(when):
-        return "This phase is closed: its results are published."
+        closed = format_time(deadline, seconds=True)
+        return f"This phase closed at {closed}. The organisers can give your team more time."
     return ""
 
 
@@ -64,5 +72,26 @@ def uploads_left(team: Team, phase: Phase, when: datetime | None = None) -> dict
     return result
 
 
-def _utc(when: datetime) -> str:
-    return f"{when.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+def require_uploads_left(
+    team: Team, phase: Phase, test_sets: Iterable[TestSet], when: datetime
+) -> None:
+    left = uploads_left(team, phase, when)
+    midnight = datetime.combine(when.astimezone(UTC).date() + timedelta(days=1), time(), UTC)
+    problems, open_pairs = [], []
+    for test_set in test_sets:
+        if left[test_set.pk].total == 0:
+            problems.append(
+                f"Your team has used all of its uploads for {test_set.pair}. You can still mark an "
+                "earlier one as primary, or ask the organisers for more."
+            )
+        elif left[test_set.pk].today == 0:
+            problems.append(
+                f"Your team has used today's uploads for {test_set.pair}. "
+                f"The count starts again at {format_time(midnight)}."
+            )
+        else:
+            open_pairs.append(test_set.pair)
+    if problems and open_pairs:
+        problems.append(f"You can still upload {', '.join(open_pairs)}: choose one pair at a time.")
+    if problems:
+        raise LimitReached(map(scoring.Problem, problems))

@@ -1,9 +1,8 @@
 """Taking an upload: check it against the manifests, store it, and queue its entries."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from hashlib import sha256
 
 from django.db import transaction
 from django.utils import timezone
@@ -12,26 +11,53 @@ import scoring
 from leaderboard.accounts.models import User
 from leaderboard.campaigns import audit
 from leaderboard.campaigns.audit import Action, Actor
-from leaderboard.campaigns.models import Phase, TestSet
-from leaderboard.core.errors import LimitReached, NotAllowed, Refusal, refusing
-from leaderboard.core.http.files import file_name
-from leaderboard.core.records import digest, locked
+from leaderboard.campaigns.models import Phase
+from leaderboard.core.errors import NotAllowed, Refusal, refusing
+from leaderboard.core.records import label_fields
+from leaderboard.core.storage import blobs
 from leaderboard.core.text import one_line
-from leaderboard.submissions.models import Entry, Status, Submission
-from leaderboard.submissions.uploads.checks import Checked, check
-from leaderboard.submissions.uploads.limits import require_open, uploads_left
-from leaderboard.submissions.uploads.records import save_submission, store_upload
-from leaderboard.teams.models import Team
+from leaderboard.submissions.models import Submission
+from leaderboard.submissions.services import lock_entries, set_primary
+from leaderboard.submissions.uploads.checks import Checked, check, check_for
+from leaderboard.submissions.uploads.limits import NO_TEAM, require_open
+from leaderboard.submissions.uploads.planning import Part, Plan, plan_upload
+from leaderboard.submissions.uploads.records import files_digest, save_submission, store_upload
+from leaderboard.submissions.uploads.repeats import Repeats
 from leaderboard.teams.selectors import team_of
 from leaderboard.teams.services import create_team
 
 
 @dataclass(frozen=True)
 class Receipt:
-    """`repeated` says that the team had sent these files before, and nothing was added."""
+    """`repeated` says that the team had sent all of it before, and nothing was added."""
 
     submission: Submission
     repeated: bool = False
+    # As a `Plan` has them.
+    unchanged: Sequence[Part] = field(default=(), compare=False)
+    notes: Sequence[str] = field(default=(), compare=False)
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What Upload would do with files that fit: follow the `plan`, or give the `refusal`."""
+
+    checked: Checked
+    plan: Plan | None = None
+    refusal: Refusal | None = None
+
+
+def forecast_upload(
+    user: User, phase: Phase, files: Sequence[scoring.File], *, pair: str = "", system: str = ""
+) -> Forecast:
+    """A participant's "Check only". Raises `Refusal` if the files do not fit. It stores nothing."""
+    checked = check_for(user, phase, files, pair)
+    try:
+        draft = _build_draft(user, phase, files, system, timezone.now())
+        _complete_draft(draft, files, checked)
+        return Forecast(checked, plan_upload(draft, checked, Repeats(files, checked.parts)))
+    except Refusal as refusal:
+        return Forecast(checked, refusal=refusal)
 
 
 def submit(
@@ -42,48 +68,41 @@ def submit(
     pair: str | None = None,
     system: str = "",
     description: str = "",
+    primary: bool = False,
     arrived_at: datetime | None = None,
 ) -> Receipt:
-    """Take a participant's upload.
+    """Take a participant's upload. Only pairs with new predictions get an entry.
 
-    `arrived_at` is when its last byte arrived, by default now. Deadlines, publication and the
-    daily limit go by that time, however long the upload has waited since.
+    `primary` marks every pair's entry, be it new or sent before. `arrived_at` is when the last
+    byte arrived, by default now. Deadlines, publication and the daily limit go by that time,
+    however long the upload has waited since.
     """
-    arrived_at = arrived_at or timezone.now()
-    team = team_of(user, phase.task.campaign)
-    if team is None:
-        raise NotAllowed("Create or join a team in this campaign first.")
-    draft = Submission(
-        phase=phase,
-        team=team,
-        uploaded_by=user,
-        arrived_at=arrived_at,
-        system=system.strip(),
-        description=description.strip(),
-        files_digest=files_digest(files),
-        notice_due=True,
-    )
-    # A retry of an upload that made the deadline is answered even after it.
-    if not team.submissions.filter(phase=phase, files_digest=draft.files_digest).exists():
-        require_open(team, phase, arrived_at)
+    draft = _build_draft(user, phase, files, system, arrived_at or timezone.now())
     checked = check(phase, files, pair, sender=user)
-    draft.system = draft.system or _default_system(phase, files, checked)
-    with refusing():
-        draft.clean_fields()
+    draft.description = description.strip()
+    _complete_draft(draft, files, checked)
 
     # Asked before the files are stored, so that a refusal leaves nothing behind,
-    repeats = _find_repeats(draft, files, checked.parts)
-    if not _admit_new_parts(draft, checked, repeats).parts:
-        return Receipt(repeats[-1].submission, repeated=True)
-    stored = store_upload(files, checked)
+    repeats, stored = Repeats(files, checked.parts), None
+    plan = plan_upload(draft, checked, repeats)
+    if plan.fresh.parts:
+        stored = store_upload(files, checked)
     with transaction.atomic():
         # and again under the team's lock, so that simultaneous uploads are counted in turn.
-        locked(team)
-        repeats = _find_repeats(draft, files, checked.parts)
-        fresh = _admit_new_parts(draft, checked, repeats)
-        if fresh.parts:
-            return Receipt(save_submission(draft, stored, fresh))
-    return Receipt(repeats[-1].submission, repeated=True)
+        lock_entries(draft.team, phase)
+        plan = plan_upload(draft, checked, repeats) if stored else plan
+        if stored and plan.fresh.parts:
+            save_submission(draft, stored, plan.fresh)
+        if primary:
+            plan = _mark_primary(user, draft, plan)
+    if plan.fresh.parts:
+        return Receipt(draft, False, plan.unchanged, plan.notes)
+    # A retry gets the answer of the first try, which may have repeated some pairs itself.
+    earlier = max(
+        (part.entry.submission for part in plan.parts),
+        key=lambda each: (each.files_digest == draft.files_digest, each.arrived_at),
+    )
+    return Receipt(earlier, True, plan.unchanged, plan.notes)
 
 
 def add_baseline(
@@ -96,6 +115,8 @@ def add_baseline(
     description: str = "",
 ) -> Submission:
     """Add an organiser's reference entry, free of dates and limits, as a team without members."""
+    if phase.shut_reason:
+        raise NotAllowed(f"{phase.shut_reason} Bring it back to add a baseline.")
     checked = check(phase, files, pair)
     campaign = phase.task.campaign
     team = campaign.teams.filter(name__iexact=one_line(name)).first()
@@ -106,7 +127,7 @@ def add_baseline(
         uploaded_by=actor,
         description=description.strip(),
         baseline=True,
-        files_digest=files_digest(files),
+        files_digest=files_digest(map(blobs.hash_file, files)),
     )
     stored = store_upload(files, checked)
     with transaction.atomic():
@@ -116,60 +137,41 @@ def add_baseline(
         return save_submission(draft, stored, checked)
 
 
-def files_digest(files: Sequence[scoring.File]) -> str:
-    return digest(sorted(sha256(file.data).hexdigest() for file in files))
+def _build_draft(
+    user: User, phase: Phase, files: Sequence[scoring.File], system: str, arrived_at: datetime
+) -> Submission:
+    """An unsaved submission. Raises `NotAllowed` where no file could be taken."""
+    team = team_of(user, phase.task.campaign)
+    if team is None:
+        raise NotAllowed(NO_TEAM)
+    draft = Submission(
+        phase=phase,
+        team=team,
+        uploaded_by=user,
+        arrived_at=arrived_at,
+        system=system.strip(),
+        files_digest=files_digest(map(blobs.hash_file, files)),
+        notice_due=True,
+    )
+    # A retry of an upload that made the deadline is answered even after it.
+    if not team.submissions.filter(phase=phase, files_digest=draft.files_digest).exists():
+        require_open(team, phase, arrived_at)
+    return draft
 
 
-def _admit_new_parts(draft: Submission, checked: Checked, repeats: Sequence[Entry]) -> Checked:
-    """Keep the parts that the team has not sent before. Raises if it may not send those."""
-    sent = {entry.test_set_id for entry in repeats}
-    parts = {each: part for each, part in checked.parts.items() if each.pk not in sent}
-    if parts:
-        require_open(draft.team, draft.phase, draft.arrived_at)
-        _require_uploads_left(draft.team, draft.phase, parts, draft.arrived_at)
-    return replace(checked, parts=parts)
-
-
-def _find_repeats(
-    draft: Submission, files: Sequence[scoring.File], test_sets: Collection[TestSet]
-) -> list[Entry]:
-    """The team's entries from the same files, less withdrawn and failed ones."""
-    repeats = draft.team.entries.filter(
-        test_set__in=list(test_sets), submission__files_digest=draft.files_digest, withdrawn=False
-    ).exclude(status=Status.FAILED)
-    if draft.phase.task.systems_per_team > 1:
-        repeats = repeats.filter(submission__system=draft.system)
-    repeats = repeats.select_related("submission")
-    if len(files) == 1:
-        return list(repeats)
-    # Names say which file is for which pair, so putting two swapped names right is no repeat.
-    named = {(file_name(file.name), sha256(file.data).hexdigest()) for file in files}
-    return [
-        entry
-        for entry in repeats.prefetch_related("submission__files")
-        if named == {(stored.name, stored.sha256) for stored in entry.submission.files.all()}
-    ]
-
-
-def _require_uploads_left(
-    team: Team, phase: Phase, parts: Mapping[TestSet, object], when: datetime
-) -> None:
-    left = uploads_left(team, phase, when)
-    problems = []
-    for test_set in parts:
-        if left[test_set.pk].total == 0:
-            problems.append(f"Your team has used all of its uploads for {test_set.pair}.")
-        elif left[test_set.pk].today == 0:
-            problems.append(
-                f"Your team has used today's uploads for {test_set.pair}. "
-                "The count starts again at midnight UTC."
-            )
-    if problems:
-        raise LimitReached(map(scoring.Problem, problems))
-
-
-def _default_system(phase: Phase, files: Sequence[scoring.File], checked: Checked) -> str:
+def _complete_draft(draft: Submission, files: Sequence[scoring.File], checked: Checked) -> None:
+    """Name the system after the files, unless the team has named it, and validate the fields."""
     method = next(iter(checked.parts.values())).method
-    if not method and phase.task.systems_per_team > 1:
+    if not method and draft.phase.task.systems_per_team > 1:
         method = next(iter(scoring.group_entries([file.name for file in files])))
-    return one_line(method)[:100]
+    draft.system = draft.system or one_line(method)[:100]
+    with refusing(label_fields(draft)):
+        draft.clean_fields()
+
+
+def _mark_primary(user: User, draft: Submission, plan: Plan) -> Plan:
+    saved = draft.entries.all() if plan.fresh.parts else []
+    for entry in [*saved, *(part.entry for part in plan.unchanged)]:
+        if not entry.is_primary:
+            set_primary(user, entry, at=draft.arrived_at)
+    return replace(plan, parts=[replace(part, ranked=True, rival=None) for part in plan.parts])

@@ -1,14 +1,14 @@
 """A submission's page, a team's history, and their downloads."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.views import redirect_to_login
 from django.core.paginator import Paginator
-from django.db import transaction
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
@@ -18,13 +18,15 @@ from leaderboard.accounts.requests import SignedInRequest
 from leaderboard.campaigns.selectors import campaign_or_404, phase_or_404
 from leaderboard.campaigns.views import render_within
 from leaderboard.core.errors import Refusal
-from leaderboard.core.http.files import download
+from leaderboard.core.forms import cleaned, refuse_form
+from leaderboard.core.http.files import download, download_stored
 from leaderboard.core.records import digest
-from leaderboard.submissions import downloads, history, services
+from leaderboard.submissions import downloads, history, marking, services
 from leaderboard.submissions.eligibility import ranked_entry_ids
-from leaderboard.submissions.forms import MarkForm, SystemForm
+from leaderboard.submissions.findings import misfit_entries
+from leaderboard.submissions.forms import DescribeForm, MarkForm
 from leaderboard.submissions.history import SubmissionView
-from leaderboard.submissions.models import Entry, Status, Submission
+from leaderboard.submissions.models import Entry, Submission
 from leaderboard.submissions.selectors import (
     EntryView,
     Segments,
@@ -33,15 +35,14 @@ from leaderboard.submissions.selectors import (
     with_details,
 )
 from leaderboard.submissions.uploads.limits import closed_reason
-from leaderboard.teams.forms import cleaned
 from leaderboard.teams.selectors import team_of
 
 SUBMISSIONS_A_PAGE = 25
-MARKS = {
-    "primary": (services.set_primary, True, "Marked as primary."),
-    "unmark": (services.set_primary, False, "No longer marked as primary."),
-    "withdraw": (services.set_withdrawn, True, "Withdrawn. You can still put it back."),
-    "put-back": (services.set_withdrawn, False, "Put back."),
+MARKED = {
+    "primary": "Marked as primary. Later uploads are not ranked in its place until you unmark it.",
+    "unmark": "No longer marked as primary.",
+    "withdraw": "Withdrawn. You can still put it back.",
+    "put-back": "Put back.",
 }
 
 
@@ -63,21 +64,26 @@ def submission_page(request: HttpRequest, submission_id: UUID) -> HttpResponse:
     try:
         shown = history.submission_view_or_404(request.user, submission_id)
     except Http404:
-        if "HX-Request" not in request.headers:
-            raise
-        # Signed out in another tab: without this the page would poll for ever.
-        return HttpResponseClientRefresh()
+        if "HX-Request" in request.headers:
+            # Signed out in another tab: without this the page would poll for ever.
+            return HttpResponseClientRefresh()
+        if not request.user.is_authenticated:
+            # Whether or not there is such a submission, so that this reveals nothing.
+            return redirect_to_login(request.path)
+        raise
     return _reply_if_unchanged(request, [shown]) or _render_submission(request, shown)
 
 
 @require_POST
 def describe(request: SignedInRequest, submission_id: UUID) -> HttpResponse:
     shown = history.submission_view_or_404(request.user, submission_id)
+    form = _describe_form(shown.submission, request.POST)
     try:
-        form = SystemForm(shown.submission.phase.task, request.POST)
-        services.describe(request.user, shown.submission, **cleaned(form))
+        if not form.is_valid():
+            raise refuse_form(form)
+        services.describe(request.user, shown.submission, **form.edits)
     except Refusal as refusal:
-        return _render_submission(request, shown, refusal, request.POST.dict())
+        return _render_submission(request, shown, refusal, form)
     messages.success(request, "The system's name and description are saved.")
     return redirect(shown.submission)
 
@@ -85,17 +91,22 @@ def describe(request: SignedInRequest, submission_id: UUID) -> HttpResponse:
 @require_POST
 def mark(request: SignedInRequest, submission_id: UUID) -> HttpResponse:
     submission, _ = submission_or_404(request.user, submission_id)
+    pairs = list(filter(None, request.POST.getlist("pair")))
+    entries: Sequence[Entry] = [history.entry_or_404(submission, pair) for pair in pairs]
     try:
         fields = cleaned(MarkForm(request.POST))
-        service, value, told = MARKS[fields["mark"]]
-        with transaction.atomic():
-            for entry in _marked_entries(submission, **fields):
-                service(request.user, entry, value)
+        name, entries = fields["mark"], entries or list(submission.entries.all())
+        if name == "withdraw" and len(entries) > 1 and not fields["confirm"]:
+            return _ask_before_withdrawing(request, submission)
+        if name == "primary" and not pairs:
+            entries = marking.choose_markable(entries)
+        seen, system = fields["seen"].split(), fields["system"]
+        marking.apply_mark(request.user, submission, name, entries, seen=seen, system=system)
     except Refusal as refusal:
         return _render_submission(
             request, history.submission_view_or_404(request.user, submission_id), refusal
         )
-    messages.success(request, told)
+    messages.success(request, MARKED[name] + _describe_lost_marks(submission, entries))
     return redirect(submission)
 
 
@@ -116,15 +127,17 @@ def team_history(request: HttpRequest, campaign: str) -> HttpResponse:
         team=team,
         page=page,
         only_ranked=only_ranked,
+        misfits=misfit_entries(team.entries.all()) if team else (),
         submissions=[(each, _entry_rows(each)) for each in shown],
         poll=_poll_token(shown),
     )
 
 
 @require_safe
+@login_required
 def uploaded_file(request: HttpRequest, submission_id: UUID, file_id: int) -> FileResponse:
     file = downloads.uploaded_file_or_404(request.user, submission_id, file_id)
-    return download(file.name, file.data)
+    return download_stored(file.name, file.sha256)
 
 
 @require_safe
@@ -136,13 +149,30 @@ def released_gold(
     return download(file.name, file.data)
 
 
-def _marked_entries(submission: Submission, mark: str, pair: str) -> list[Entry]:
-    if pair:
-        return [history.entry_or_404(submission, pair)]
-    entries = list(submission.entries.all())
-    standing = [each for each in entries if not each.withdrawn and each.status != Status.FAILED]
-    # With none standing, the service is left to say why.
-    return (standing or entries) if mark == "primary" else entries
+def _describe_form(submission: Submission, data: QueryDict | None = None) -> DescribeForm:
+    stored = {"system": submission.system, "description": submission.description}
+    return DescribeForm(submission.phase.task, data, initial=stored)
+
+
+def _ask_before_withdrawing(request: HttpRequest, submission: Submission) -> HttpResponse:
+    return render_within(
+        request,
+        submission.phase.task.campaign,
+        "submissions/withdraw.html",
+        submission=submission,
+        phase=submission.phase,
+        entries=[each for each in submission.entries.all() if not each.withdrawn],
+        successors=marking.find_successors(submission),
+        seen=" ".join(marking.digest_choices(submission).values()),
+    )
+
+
+def _describe_lost_marks(submission: Submission, before: Iterable[Entry]) -> str:
+    """A sentence on the entries that were put back without the primary mark they had."""
+    had_mark = submission.entries.filter(pk__in=[each.pk for each in before if each.was_primary])
+    lost = had_mark.filter(is_primary=False, withdrawn=False)
+    pairs = ", ".join(lost.values_list("test_set__pair", flat=True))
+    return pairs and f" For {pairs}, another entry has been marked primary since, and stays so."
 
 
 def _poll_token(shown: Iterable[SubmissionView]) -> str:
@@ -167,12 +197,12 @@ def _render_submission(
     request: HttpRequest,
     shown: SubmissionView,
     refusal: Refusal | None = None,
-    typed: dict[str, Any] | None = None,
+    form: DescribeForm | None = None,
 ) -> HttpResponse:
     submission, phase = shown.submission, shown.submission.phase
     closed = "" if shown.seen.can_see_everything else closed_reason(submission.team, phase)
-    now = {"system": submission.system, "description": submission.description}
-    form = SystemForm(phase.task, initial=typed or now)
+    form = form or _describe_form(submission)
+    choices = {} if closed else marking.digest_choices(submission)
     form.fields["system"].widget.attrs["readonly"] = bool(closed)
     return render_within(
         request,
@@ -185,6 +215,9 @@ def _render_submission(
         figure=scoring.get_figure(phase.task.primary),
         scored_on=segments_shown(phase, shown.seen),
         rows=_entry_rows(shown),
+        links_boards=shown.seen.can_see_everything or not phase.task.retired,
+        choices=" ".join(choices.values()),
+        standing=sum(not entry.withdrawn for entry in shown.entries),
         closed=closed,
         form=form,
         poll=_poll_token([shown]),

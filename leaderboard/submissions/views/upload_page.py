@@ -1,10 +1,13 @@
 """The upload page, with "Check only"."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
+from django.db.models import prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods
@@ -16,15 +19,31 @@ from leaderboard.campaigns.models import Phase
 from leaderboard.campaigns.selectors import phase_or_404
 from leaderboard.campaigns.views import render_within
 from leaderboard.core.errors import Refusal
+from leaderboard.core.forms import cleaned
 from leaderboard.core.http.arrival import arrival_time
-from leaderboard.core.http.files import received
+from leaderboard.core.http.files import describe_size_limit, file_name, received
+from leaderboard.core.text import one_line
+from leaderboard.submissions.findings import misfit_entries
 from leaderboard.submissions.forms import UploadForm
+from leaderboard.submissions.marking import digest_choices
+from leaderboard.submissions.models import Submission
 from leaderboard.submissions.uploads import receiving
-from leaderboard.submissions.uploads.checks import check_for
 from leaderboard.submissions.uploads.limits import closed_reason, uploads_left
+from leaderboard.submissions.uploads.receiving import Receipt
 from leaderboard.submissions.views.campaign_page import phase_view
-from leaderboard.teams.forms import cleaned
 from leaderboard.teams.selectors import team_of
+
+_NAMED_FILES = 3
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A button that ranks an earlier submission's `pairs`, which the team has just sent again."""
+
+    submission: Submission
+    pairs: list[str]
+    seen: str
+    new_name: str
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -36,31 +55,56 @@ def upload(request: HttpRequest, campaign: str, task: str, phase: str) -> HttpRe
         return redirect_to_login(request.path)
 
     arrived_at = arrival_time(request)
-    typed = request.POST.dict()
+    typed, uploads = request.POST.dict(), request.FILES.getlist("file")
     only_check = "check" in typed
+    sent = _name_files([file_name(each.name or "") for each in uploads])
     try:
         throttle(request, "check" if only_check else "upload")
-        files = received(request.FILES.getlist("file"))
+        files = received(uploads)
         fields = cleaned(UploadForm(found.task, _ready_pairs(found), request.POST))
+        # Where a pair was retired while the page was open, the form may no longer have the field.
+        pair = fields.pop("pair", one_line(request.POST.get("pair", "")))
         if only_check:
-            checked = check_for(request.user, found, files, fields.get("pair", ""))
-            return _page(request, found, typed, checked=checked)
-        receipt = receiving.submit(request.user, found, files, arrived_at=arrived_at, **fields)
-    except Refusal as refusal:
-        return _page(request, found, typed, refusal=refusal)
-    if receipt.repeated:
-        messages.info(
-            request,
-            "Your team had already sent this, so nothing changed. "
-            "This did not count towards your upload limit.",
+            forecast = receiving.forecast_upload(
+                request.user, found, files, pair=pair, system=fields["system"]
+            )
+            return _page(request, found, typed, sent=sent, forecast=forecast)
+        receipt = receiving.submit(
+            request.user, found, files, pair=pair, arrived_at=arrived_at, **fields
         )
-    else:
-        messages.success(request, "Your upload was accepted.")
+    except Refusal as refusal:
+        return _page(request, found, typed, sent=sent, only_check=only_check, refusal=refusal)
+    if offers := _list_offers(receipt, fields["system"]):
+        return _page(request, found, typed, sent=sent, receipt=receipt, offers=offers)
+    told = "Nothing changed." if receipt.repeated else "Your upload was accepted."
+    messages.success(request, "\n".join([told, *receipt.notes]))
     return redirect(receipt.submission)
 
 
+def _name_files(names: Sequence[str]) -> str:
+    more = len(names) - _NAMED_FILES
+    return " + ".join([*names[:_NAMED_FILES], *([f"{more} more"] if more > 0 else [])])
+
+
+def _list_offers(receipt: Receipt, system: str) -> list[Offer]:
+    pairs: dict[Submission, list[str]] = {}
+    for part in receipt.unchanged:
+        if part.could_rank:
+            pairs.setdefault(part.entry.submission, []).append(part.pair)
+    return [
+        Offer(
+            submission,
+            names,
+            seen=" ".join(digest_choices(submission).values()),
+            new_name="" if system == submission.system else system,
+        )
+        for submission, names in pairs.items()
+        if not closed_reason(submission.team, submission.phase)
+    ]
+
+
 def _ready_pairs(phase: Phase) -> list[str]:
-    return list(phase.test_sets.exclude(manifest="").values_list("pair", flat=True))
+    return [each.pair for each in phase.active_test_sets if each.manifest]
 
 
 def _page(
@@ -69,21 +113,22 @@ def _page(
     campaign = phase.task.campaign
     team = team_of(request.user, campaign)
     left = uploads_left(team, phase) if team else {}
-    pairs = _ready_pairs(phase)
+    prefetch_related_objects([phase], "test_sets__inputs")
+    view, pairs = phase_view(request.user, team, phase), _ready_pairs(phase)
     return render_within(
         request,
         campaign,
         "submissions/upload.html",
         phase=phase,
-        view=phase_view(request.user, team, phase),
+        view=view,
         team=team,
         closed=closed_reason(team, phase) if team else "",
         ready=bool(pairs),
-        test_sets=[
-            (each, left.get(each.pk)) for each in phase.test_sets.prefetch_related("inputs")
-        ],
+        misfits=misfit_entries(team.entries.filter(test_set__phase=phase)) if team else (),
+        test_sets=[(each, inputs, left.get(each.pk)) for each, inputs in view.inputs_by_test_set],
         format=scoring.describe_format(phase.task.kind),
         max_bytes=settings.MAX_UPLOAD_BYTES,
+        too_large=describe_size_limit(),
         form=UploadForm(phase.task, pairs, initial=typed),
         **outcome,
     )

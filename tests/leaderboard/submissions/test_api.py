@@ -129,7 +129,10 @@ def test_putting_two_swapped_names_right_is_no_repeat(campaign, ada):
 def test_checking_is_free_and_waits_for_the_phase_to_open(campaign, ada):
     make_phase(campaign, total_limit=2)
     client = with_token(ada)
-    assert post(client, route="check").json() == {"pairs": ["en-de"], "warnings": []}
+    assert post(client, route="check").json() == {
+        "pairs": ["en-de"],
+        **{key: [] for key in ("warnings", "refused_because", "unchanged", "notes")},
+    }
     left = client.get(f"{API}/limits").json()["uploads_left"]
     assert left == [{"pair": "en-de", "today": None, "total": 2}]
     Phase.objects.update(opens=timezone.now() + timedelta(days=1))
