@@ -140,7 +140,9 @@ def test_who_sees_and_changes_a_submission(campaign, ada, work, results):
             client.post(f"{path}describe/", {"system": "mine"}),
             mark(outsider, submission, "withdraw"),
         ]
-        assert [reply.status_code for reply in replies] == [404 if outsider else 302] * 2 + [404] * 2
+        assert [reply.status_code for reply in replies] == [404 if outsider else 302] * 2 + [
+            404
+        ] * 2
         assert path not in client.get(HISTORY).text
 
 
