@@ -3,8 +3,9 @@ from datetime import UTC, datetime, timedelta, timezone
 import pytest
 from django.core.exceptions import ValidationError
 
-from leaderboard.core.templatetags.mtboard import deadline, figure, moment
+from leaderboard.core.templatetags.mtboard import figure
 from leaderboard.core.text import one_line, render_markdown, validate_one_line
+from leaderboard.core.times import render_deadline, render_moment
 
 
 @pytest.mark.parametrize(
@@ -38,10 +39,10 @@ def test_only_a_missing_figure_is_shown_as_missing(value, shown):
 
 def test_a_moment_is_given_in_utc():
     anywhere_on_earth = datetime(2027, 7, 14, 23, 59, tzinfo=timezone(timedelta(hours=-12)))
-    assert "15 Jul 2027, 11:59 UTC" in moment(anywhere_on_earth)
+    assert "15 Jul 2027, 11:59 UTC" in render_moment(anywhere_on_earth)
 
 
 def test_a_deadline_says_the_time_left_until_it_has_passed():
     now = datetime.now(UTC)
-    assert "2\xa0days left" in deadline(now + timedelta(days=2, minutes=5))
-    assert "left" not in deadline(now - timedelta(minutes=1))
+    assert "2\xa0days left" in render_deadline(now + timedelta(days=2, minutes=5))
+    assert "left" not in render_deadline(now - timedelta(minutes=1))
