@@ -60,7 +60,7 @@ def test_each_notice_arrives_whole_and_user_text_adds_no_header(smtp, play, sett
     ada, organiser = ["ada@example.org"], ["camp-organiser@example.org"]
     expected = {
         "Reset your mtboard password": (ada, "/accounts/password/reset/key/"),
-        f"{CAMPAIGN}: you are invited to a team": (
+        f"{CAMPAIGN}: ada invites you to the team To: eve@example.org": (
             ["bob@xn--bcher-kva.example"],
             Invitation.objects.get().get_absolute_url(),
         ),
