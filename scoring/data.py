@@ -84,7 +84,7 @@ class Limits:
     segment_id: int = 2**31 - 1
     token_index: int = 2**16 - 1
     # A line of WMT26's files, which holds every system's translation of an item.
-    item_bytes: int = 16 * 2**20
+    item_bytes: int = 8 * 2**20
 
 
 DEFAULT_LIMITS = Limits()
@@ -111,8 +111,8 @@ class Manifest:
         systems: The MT systems' names, where a segment has several translations.
         tokens: The number of tokens in each segment, in a word-level task.
         positional: True where the source had no ids, so that `segments` are positions from 0.
-        partial: True where `segments` are some of a longer test set's, numbered from 1, as in MQM
-            ratings. Predictions may then cover the whole test set.
+        partial: True where `segments` are some of a longer test set's, which counts from 1 or has
+            text ids, as in MQM ratings. Predictions may then cover the whole test set.
         absent: The cells that do not exist, as that system did not translate that segment.
         lengths: Each cell's length in code points, in a task with spans. An absent cell's is 0.
         utf8_lengths: The same in UTF-8 bytes, to tell how offsets past the end were counted.
@@ -185,6 +185,16 @@ class Target:
     manifest: Manifest
     exclude_systems: tuple[str, ...] = ()
     optional: tuple[int, ...] = ()
+
+    @property
+    def asked(self) -> Mask:
+        """Which cells must be predicted: (cells,)."""
+        asked = self.manifest.present
+        if self.manifest.systems:
+            asked[[name in self.exclude_systems for name in self.manifest.systems]] = False
+        asked = asked.ravel()
+        asked[list(self.optional)] = False
+        return asked
 
 
 @dataclass(frozen=True)
@@ -271,12 +281,16 @@ class Assessments:
             is within one segment.
         score: The rating as it was given, or NaN where there are only spans.
         spans: The errors marked, in a task with spans.
+        standardised: The score on its annotator's scale, of which `Gold.values` are the means.
+        notes: Those of the gold's notes that hold only for standardised ratings.
     """
 
     cell: Integers
     screen: Integers
     score: Floats
     spans: Spans | None = None
+    standardised: Floats | None = None
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.cell)
@@ -316,13 +330,18 @@ class Gold:
             "manifest": _by_field(self.manifest),
             "documents": self.documents and _by_field(self.documents),
             "values": None,
-            "assessments": rated is not None,
-            "spans": rated is not None and rated.spans is not None,
+            "assessments": None,
         }
         arrays = [_narrowest(self.values)]
         if rated is not None:
+            header["assessments"] = {
+                "notes": rated.notes,
+                "spans": rated.spans is not None,
+                "standardised": rated.standardised is not None,
+            }
             arrays += [rated.cell.astype("<i4"), rated.screen.astype("<i4")]
             arrays += [_narrowest(rated.score), *_span_arrays(rated.spans)]
+            arrays += [] if rated.standardised is None else [_narrowest(rated.standardised)]
         return _pack(header, arrays)
 
     @classmethod
@@ -330,14 +349,15 @@ class Gold:
         """Read what `to_bytes` wrote. Raises ValueError or EOFError for other bytes."""
         stream = io.BytesIO(data)
         found = _with_tuples(json.loads(stream.readline()))
-        has_spans = found.pop("spans")
         found["manifest"] = Manifest(**_with_tuples(found["manifest"]))
         found["documents"] = found["documents"] and Documents(**_with_tuples(found["documents"]))
         found["values"] = _load(stream, np.float64)
-        if found.pop("assessments"):
+        if has := found["assessments"]:
             cell, screen, score = (_load(stream, t) for t in (np.int64, np.int64, np.float64))
-            spans = _load_spans(stream) if has_spans else None
-            found["assessments"] = Assessments(cell, screen, score, spans)
+            spans = _load_spans(stream) if has["spans"] else None
+            standard = _load(stream, np.float64) if has["standardised"] else None
+            notes = tuple(has["notes"])
+            found["assessments"] = Assessments(cell, screen, score, spans, standard, notes)
         return cls(**found)
 
 

@@ -7,28 +7,39 @@ files.
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from scoring.data import (
     DEFAULT_LIMITS,
     Documents,
+    Example,
     File,
     Gold,
     Limits,
     Manifest,
+    PairInputs,
     Predictions,
     Reading,
     Target,
+    Texts,
 )
 from scoring.errors import ScoringError
+from scoring.formats import test_sets
 from scoring.formats.allowance import UNBOUNDED, Allowance
 from scoring.formats.documents import read_documents_file
-from scoring.formats.inputs import read_inputs
+from scoring.formats.inputs import read_inputs, unpack_inputs
 from scoring.formats.io.archives import unpack_archive
 from scoring.formats.io.text import decode_text
-from scoring.formats.manifests import check_size, write_manifest
+from scoring.formats.manifests import check_size, segment_ids, write_manifest
 from scoring.formats.mqm_weights import check_mqm_weights
-from scoring.formats.names import group_entries, metric_and_reference, names_pair, pair_key
-from scoring.formats.pairs import files_of_one_pair, only_file, pairs_in
+from scoring.formats.names import (
+    group_entries,
+    likely_name,
+    metric_and_reference,
+    names_pair,
+    pair_key,
+)
+from scoring.formats.pairs import files_of_one_pair, pairs_in
 from scoring.formats.reader import GoldOptions, Reader
 from scoring.formats.tables.layout import Purpose
 from scoring.formats.tables.rows import Rows
@@ -36,24 +47,32 @@ from scoring.formats.upload import read_upload
 from scoring.kinds import get_kind
 
 __all__ = [
+    "GoldFile",
     "check_mqm_weights",
     "decode_text",
     "describe_format",
     "find_documents",
     "group_entries",
+    "likely_name",
     "manifest_from_inputs",
     "metric_and_reference",
     "names_pair",
     "pair_key",
+    "parse_gold",
     "predicted_pairs",
     "read_documents",
     "read_each_pair",
     "read_gold",
     "read_manifest",
     "read_predictions",
+    "read_test_sets",
+    "read_texts",
     "sample_file",
+    "segment_ids",
     "stated_pairs",
     "unpack_archive",
+    "upload_examples",
+    "upload_summary",
     "write_manifest",
 ]
 
@@ -87,13 +106,67 @@ def read_gold(
     Raises:
         ScoringError: The file cannot be read, does not fit the manifest, or rates nothing.
     """
-    reader = _get_reader(kind)
-    if manifest is not None:
-        reader.check_manifest(manifest)
-        check_size(file.name, manifest, limits)
-    weights = check_mqm_weights(mqm_weights or {})
-    files = files_of_one_pair(reader.parse([file], Purpose.GOLD, limits), pair)
-    return reader.read_gold(files, GoldOptions(manifest, limits, weights, keep_unrated_systems))
+    parsed = parse_gold(kind, file, manifests=[manifest] if manifest else [], limits=limits)
+    return parsed.read(
+        pair, manifest, mqm_weights=mqm_weights, keep_unrated_systems=keep_unrated_systems
+    )
+
+
+@dataclass(frozen=True)
+class GoldFile:
+    """A gold file that `parse_gold` has parsed, from which each language pair can be read."""
+
+    _reader: Reader
+    _files: Sequence[Rows]
+    _limits: Limits
+
+    @property
+    def pairs(self) -> dict[str, str]:
+        """The `pair_key` of each pair that the rows state, and its spelling in the file."""
+        return pairs_in(self._files)
+
+    def read(
+        self,
+        pair: str | None = None,
+        manifest: Manifest | None = None,
+        *,
+        mqm_weights: Mapping[str, float] | None = None,
+        keep_unrated_systems: bool = False,
+    ) -> Gold:
+        """Return one pair's gold, or raise, as `read_gold` does."""
+        if manifest is not None:
+            self._reader.check_manifest(manifest)
+            check_size(self._files[0].file, manifest, self._limits)
+        weights = check_mqm_weights(mqm_weights or {})
+        options = GoldOptions(manifest, self._limits, weights, keep_unrated_systems)
+        return self._reader.read_gold(files_of_one_pair(self._files, pair), options)
+
+    def read_texts(self, pair: str | None, manifest: Manifest) -> Texts | None:
+        """Return one pair's translations, or None if the file has none or they were not kept."""
+        return test_sets.find_texts(files_of_one_pair(self._files, pair), manifest, self._limits)
+
+
+def parse_gold(
+    kind: str,
+    file: File,
+    *,
+    manifests: Iterable[Manifest] = (),
+    texts: bool = False,
+    limits: Limits = DEFAULT_LIMITS,
+) -> GoldFile:
+    """Parse a gold file once for all of its language pairs.
+
+    Args:
+        manifests: The test sets that it may be for. Only rows with text ids and no header need
+            them to be recognised.
+        texts: Keep its translations for `GoldFile.read_texts`.
+
+    Raises:
+        ScoringError: The file cannot be parsed.
+    """
+    reader, roles = _get_reader(kind), test_sets.TEXT_ROLES if texts else ()
+    files = reader.parse([file], Purpose.GOLD, limits, manifests=manifests, more_roles=roles)
+    return GoldFile(reader, files, limits)
 
 
 def read_predictions(
@@ -127,10 +200,10 @@ def read_predictions(
     for target in targets.values():
         reader.check_manifest(target.manifest)
     values = sum(reader.count_values(target.manifest) for target in targets.values())
-    size = sum(len(file.data) for file in files)
+    size = sum(file.size for file in files)
     allowance = UNBOUNDED if stored else Allowance.for_upload(values, len(targets), size)
-    parsed = _parse_upload(reader, files, limits, allowance)
-    return read_upload(reader, parsed, targets, pair, stored=stored)
+    parsed = _parse_upload(reader, files, limits, allowance, targets.values())
+    return read_upload(reader, parsed, targets, pair, limits=limits, stored=stored)
 
 
 def read_each_pair(
@@ -148,14 +221,14 @@ def read_each_pair(
     """
     reader = _get_reader(kind)
     try:
-        parsed = _parse_upload(reader, files, limits, UNBOUNDED)
+        parsed = _parse_upload(reader, files, limits, UNBOUNDED, targets.values())
     except ScoringError as error:
         return dict.fromkeys(targets, error)
     found: dict[str, Predictions | ScoringError] = {}
     for pair, target in targets.items():
         try:
             reader.check_manifest(target.manifest)
-            reading = read_upload(reader, parsed, {pair: target}, pair, stored=True)
+            reading = read_upload(reader, parsed, {pair: target}, pair, limits=limits, stored=True)
             (found[pair],) = reading.predictions.values()
         except ScoringError as error:
             found[pair] = error
@@ -176,10 +249,54 @@ def read_manifest(
         ScoringError: An id is repeated or unreadable, or a column is missing.
     """
     reader = _get_reader(kind)
-    rows = only_file(files_of_one_pair(reader.parse([file], Purpose.MANIFEST, limits), pair))
-    manifest = reader.read_manifest(rows, limits)
-    check_size(rows.file, manifest, limits)
-    return manifest
+    files = files_of_one_pair(reader.parse([file], Purpose.MANIFEST, limits), pair)
+    return test_sets.read_pair(reader, files, limits).manifest
+
+
+def read_test_sets(
+    kind: str, file: File, *, texts: bool = False, limits: Limits = DEFAULT_LIMITS
+) -> dict[str, PairInputs]:
+    """Read every language pair of a manifest or a test-set file, in one parse.
+
+    Args:
+        file: What `read_manifest` reads, such as WMT26's or WMT25's test set.
+        texts: Keep the translations and sources, where the file has them.
+
+    Returns:
+        Each pair's manifest, documents and texts, under its spelling in the file. The one key is
+        "" where the file states no pair.
+
+    Raises:
+        ScoringError: As `read_manifest` does, for any of the pairs.
+    """
+    reader = _get_reader(kind)
+    roles = test_sets.DOCUMENT_ROLES + (test_sets.TEXT_ROLES if texts else ())
+    files = reader.parse([file], Purpose.MANIFEST, limits, more_roles=roles)
+    return {
+        pair: test_sets.read_pair(reader, files_of_one_pair(files, pair), limits)
+        for pair in pairs_in(files).values() or [""]
+    }
+
+
+def read_texts(
+    kind: str,
+    file: File,
+    manifest: Manifest,
+    *,
+    pair: str | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Texts | None:
+    """Read one pair's translations, from a test-set file or from a table of gold that has them.
+
+    Returns:
+        The texts in the manifest's order, or None if the file has none for it.
+    """
+    with suppress(ScoringError):
+        files = _get_reader(kind).parse(
+            [file], Purpose.MANIFEST, limits, manifests=[manifest], more_roles=test_sets.TEXT_ROLES
+        )
+        return test_sets.find_texts(files_of_one_pair(files, pair), manifest, limits)
+    return None
 
 
 def manifest_from_inputs(
@@ -187,18 +304,25 @@ def manifest_from_inputs(
     files: Sequence[File],
     *,
     systems: Sequence[str] = (),
+    pair: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Manifest:
     """Derive a manifest from the files that participants download.
 
     Args:
-        files: Texts with a line a segment, or tables of them.
-        systems: The MT systems' names, for a kind that has systems.
+        files: Texts with a line a segment, tables of them, or WMT25's or WMT26's test set.
+        systems: The MT systems' names, for a kind that has systems and files that name none.
+        pair: Which pair to take, where a test set holds several.
 
     Raises:
         ScoringError: The files differ in their segments, or lack what the kind needs.
     """
-    manifest = _get_reader(kind).manifest_from_inputs(read_inputs(files, limits), systems)
+    members = unpack_inputs(files, limits)
+    if listing := next(filter(test_sets.lists_translations, members), None):
+        # It has been unpacked, and may be larger than an upload.
+        limits = replace(limits, upload_bytes=limits.unpacked_bytes)
+        return read_manifest(kind, listing, pair=pair, limits=limits)
+    manifest = _get_reader(kind).manifest_from_inputs(read_inputs(members, limits), systems)
     check_size(files[0].name, manifest, limits)
     return manifest
 
@@ -278,14 +402,29 @@ def describe_format(kind: str) -> str:
     return _get_reader(kind).description
 
 
+def upload_summary(kind: str) -> str:
+    """Return a sentence or two of Markdown on what to upload, to stand above its examples."""
+    return _get_reader(kind).summary
+
+
+def upload_examples(kind: str) -> tuple[Example, ...]:
+    """Return a few lines of a valid upload in each of the main formats, the simplest first."""
+    return _get_reader(kind).examples
+
+
 def _get_reader(kind: str) -> Reader:
     reader: Reader = get_kind(kind).reader
     return reader
 
 
 def _parse_upload(
-    reader: Reader, files: Sequence[File], limits: Limits, allowance: Allowance
+    reader: Reader,
+    files: Sequence[File],
+    limits: Limits,
+    allowance: Allowance,
+    targets: Iterable[Target] = (),
 ) -> list[Rows]:
     if not files:
         raise ScoringError("no file was given")
-    return reader.parse(files, Purpose.PREDICTIONS, limits, allowance)
+    manifests = (target.manifest for target in targets)
+    return reader.parse(files, Purpose.PREDICTIONS, limits, allowance, manifests=manifests)

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from scoring.data import Floats, Manifest, Mask
-from scoring.formats.names import counted, listing, quote
+from scoring.formats.names import counted, likely_name, listing, quote_id
 from scoring.formats.problems import Ints, Problems
 from scoring.formats.tables.rows import Rows
 
 
-def find_places(wanted: Sequence[int] | Ints, ids: Ints) -> Ints:
+def find_places(wanted: Ints, ids: Ints) -> Ints:
     """Return the place of each of `ids` among `wanted`, or -1."""
-    known = np.asarray(wanted, np.int64)
+    known = wanted.astype(np.int64, copy=False)
     if (np.diff(known) == 1).all():
         places = ids - known[0]
         places[(places < 0) | (places >= len(known))] = -1
@@ -22,13 +22,30 @@ def find_places(wanted: Sequence[int] | Ints, ids: Ints) -> Ints:
     return np.where(known[places] == ids, places, -1)
 
 
+def id_numbers(manifest: Manifest) -> Ints:
+    """Return what settled rows hold for each segment: its id, or its place where ids are text."""
+    if manifest.has_text_ids:
+        return np.arange(len(manifest.segments))
+    return np.asarray(manifest.segments, np.int64)
+
+
 def numbering(rows: Rows, manifest: Manifest) -> Ints:
     """Return the number that this file's format gives to each of the test set's segments."""
-    ids = np.asarray(manifest.segments, np.int64)
+    ids = id_numbers(manifest)
+    if manifest.has_text_ids:
+        return ids
     if rows.layout.counts_positions:
         is_whole_set = manifest.partial and rows["segment"].max() >= len(ids)
         return ids - 1 if is_whole_set else np.arange(len(ids))
     return ids + int(rows.layout.counts_from_one and ids.min() == 0)
+
+
+def name_segments(rows: Rows, manifest: Manifest) -> Callable[[int], str]:
+    """Return a function that names the segment at a place, as this file would."""
+    if manifest.has_text_ids and not rows.layout.counts_positions:
+        return lambda place: rows.name_segment(manifest.segments[place])
+    numbers = numbering(rows, manifest)
+    return lambda place: rows.name_segment(numbers[place])
 
 
 def places_by_id(
@@ -39,6 +56,10 @@ def places_by_id(
     places = find_places(wanted, ids)
     unknown = np.flatnonzero((places < 0) & (ids >= 0))
     if not len(unknown):
+        return places
+    if rows.has_text_ids:
+        if not allow_others or len(unknown) == len(rows):
+            _report_unknown_text(rows, unknown, rows.names["segment"][: len(wanted)], problems)
         return places
     given, first = np.unique(ids[ids >= 0]), wanted.min()
     if np.array_equal(given - given[0], np.sort(wanted) - first):
@@ -68,6 +89,23 @@ def places_by_id(
     return places
 
 
+def _report_unknown_text(
+    rows: Rows, unknown: Ints, known: Sequence[str], problems: Problems
+) -> None:
+    """Report each id that the test set lacks, on its first row."""
+
+    def describe(row: int) -> str:
+        cause = f"{rows.segment_at(row)} is not in the test set"
+        if near := likely_name(rows.name_at("segment", row), known, typos=False):
+            return f"{cause}, which spells it {quote_id(near)}: ids that are text must be equal"
+        return f"{cause}, whose first id is {quote_id(known[0])}"
+
+    if len(unknown) == len(rows):
+        problems.stop(f"no id is the test set's: {describe(0)}", rows.lines[0])
+    firsts = np.sort(np.unique(rows["segment"][unknown], return_index=True)[1])
+    problems.add_each(unknown[firsts], describe, rows.lines)
+
+
 def places_in_order(
     rows: Rows, manifest: Manifest, problems: Problems, segments: Ints | None = None
 ) -> Ints:
@@ -80,6 +118,8 @@ def places_in_order(
         mend = "give one a segment, in the test set's order"
         if surplus in (1, 2, 3):
             mend += ", with no header above them"
+            if surplus > 1 and rows.is_plain:
+                mend += ". A model's size goes only above rows of pair, method, segment and value"
         elif surplus == -1 and rows.layout.guessed and rows.layout.header:
             mend += f". Line {rows.layout.start - 1} holds no value, so it is taken as a header"
         if len(methods := rows.present("method")) > 1:
@@ -90,8 +130,8 @@ def places_in_order(
             lines[min(len(segments), len(lines) - 1)],
         )
         problems.check()
-    if "index" in rows:
-        named = find_places(manifest.segments, rows["index"][starts])
+    if "index" in rows and not manifest.has_text_ids:
+        named = find_places(id_numbers(manifest), rows["index"][starts])
         if (named >= 0).all() and (named != segments).any():
             problems.stop(
                 "the first column may count the rows or name the segments: "
@@ -116,13 +156,14 @@ def settle_zero_header(rows: Rows, manifest: Manifest | None, warnings: list[str
     return rows
 
 
-def report_missing(
-    given: Ints, asked: Mask, describe: Callable[[int], str], problems: Problems
+def report_missing_segments(
+    rows: Rows, places: Ints, manifest: Manifest, problems: Problems, asked: Mask | None = None
 ) -> None:
-    """Report the cells that are `asked` for and not among `given`."""
-    missing = np.append(asked, False)
-    missing[given] = False
-    problems.add_each(np.flatnonzero(missing), describe)
+    """Report the segments that no row is placed at, of all or of those `asked` for."""
+    name = name_segments(rows, manifest)
+    missing = np.append(np.ones(len(manifest.segments), bool) if asked is None else asked, False)
+    missing[places] = False
+    problems.add_each(np.flatnonzero(missing), lambda place: f"{name(place)} is missing")
 
 
 def find_conflict(column: Ints, cells: Ints) -> tuple[int, int] | None:
@@ -152,13 +193,6 @@ def report_repeats(rows: Rows, cells: Ints, problems: Problems) -> None:
 
     def describe(row: int) -> str:
         earlier = first[cells[row]]
-        parts = []
-        if "token" in rows and not rows.tag_lines:
-            parts.append(f"token {rows['token'][row]}")
-        if "segment" in rows:
-            parts.append(f"segment {rows['segment'][row]}")
-        if "system" in rows:
-            parts.append(f"the system {quote(rows.name_at('system', row))}")
         mend = "keep one"
         for role in ("method", "reference", "domain", "file"):
             if role in rows and rows[role][row] != rows[role][earlier]:
@@ -166,6 +200,8 @@ def report_repeats(rows: Rows, cells: Ints, problems: Problems) -> None:
                 break
         if "document" in rows and rows["document"][row] != rows["document"][earlier]:
             mend = "the ids restart in each document, so number the segments through the file"
-        return f"{' of '.join(parts)} is repeated from line {rows.lines[earlier]}: {mend}"
+        if "spelling" in rows and rows["spelling"][row] != rows["spelling"][earlier]:
+            mend = "the ids differ only as text, so call their column 'text_id' if that is meant"
+        return f"{rows.describe(row)} is repeated from line {rows.lines[earlier]}: {mend}"
 
     problems.add_each(used[first[cells[used]] != used], describe, rows.lines)

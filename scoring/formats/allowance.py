@@ -40,7 +40,7 @@ class Allowance:
     def check_bytes(self, file: str, size: int) -> None:
         if size > self.unpacked_bytes:
             limit = f"{self.unpacked_bytes // 2**20} MB"
-            self._refuse(file, f"it unpacks to {-(-size // 2**20)} MB", limit)
+            self._refuse(file, f"it unpacks to at least {-(-size // 2**20)} MB", limit)
 
     def check_files(self, file: str, count: int) -> None:
         if count > self.files:

@@ -8,12 +8,12 @@ from typing import NoReturn
 from scoring.data import File, Limits
 from scoring.errors import ScoringError
 from scoring.formats.allowance import UNBOUNDED, Allowance
-from scoring.formats.dialects import array, json_document, plain, wmt25
+from scoring.formats.dialects import array, json_document, plain, wmt25, wmt26
 from scoring.formats.io.archives import unpack_all
 from scoring.formats.io.text import check_rows, read_text
 from scoring.formats.names import listing, may_name_pair, quote
 from scoring.formats.paperwork import separate_paperwork
-from scoring.formats.problems import refuse
+from scoring.formats.problems import ONE_PAIR_MEND, refuse
 from scoring.formats.tables.cells import bare, is_value
 from scoring.formats.tables.layout import (
     DELIMITERS,
@@ -52,7 +52,7 @@ def read_files(
     for file in members:
         head = Head.of(read_text(file, limits), schema, limits)
         lines += head.text.line_count
-        check_rows(file.name, lines, "lines", limits)
+        check_rows(file.name, lines, "lines", limits, ONE_PAIR_MEND)
         unknown = False
         try:
             layout = _detect(head, formats, allowance)
@@ -81,11 +81,11 @@ def _detect(head: Head, formats: Sequence[Format], allowance: Allowance) -> Layo
     if not head.body:
         allowance.check_rows(head.name, head.text.line_count)
         refuse(head.name, "the file has no rows, or starts with too many blank lines")
-    documents = [detect for detect in formats if detect in _DOCUMENTS]
+    documents = [wmt26.detect, *(detect for detect in formats if detect in _DOCUMENTS)]
     if layout := next(filter(None, (detect(head) for detect in documents)), None):
         return layout
-    head.text.check_line_lengths(head.limits)
-    others = [detect for detect in formats if detect not in _DOCUMENTS]
+    head.text.check_line_lengths(head.limits.line_bytes)
+    others = [detect for detect in formats if detect not in documents]
     layouts = (detect(head) for detect in (*others, plain.detect_words))
     return next(filter(None, layouts), None)
 
@@ -112,7 +112,7 @@ def _is_anonymous(path: str) -> bool:
 
 
 def _keep_official_rows(rows: Rows) -> Rows:
-    """Leave out the rows of WMT25's challenge sets."""
+    """Leave out the rows of WMT25's and WMT26's challenge sets."""
     if "set" not in rows:
         return rows
     others = listing(name for name in rows.present("set") if name.lower() != wmt25.OFFICIAL_SET)
@@ -120,7 +120,8 @@ def _keep_official_rows(rows: Rows) -> Rows:
     if not len(kept):
         cause = f"the rows are of the sets {others}, but only '{wmt25.OFFICIAL_SET}' is ranked"
         refuse(rows.file, cause, int(rows.lines[0]))
-    return kept.with_warnings(f"Challenge sets are not ranked: {others}.") if others else kept
+    note = f"Challenge sets are not ranked: {others}. Their rows stay in the file."
+    return kept.with_warnings(note) if others else kept
 
 
 def _refuse_unknown(head: Head) -> NoReturn:

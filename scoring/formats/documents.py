@@ -1,5 +1,7 @@
 """Each segment's domain and document, from mt-metrics-eval's `PAIR.docs` or from a table."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from scoring.data import Documents, File, Limits, Manifest
@@ -9,6 +11,7 @@ from scoring.formats.dialects import json_document, json_lines, table
 from scoring.formats.gold import collect_documents, ordered_ids
 from scoring.formats.names import counted, quote
 from scoring.formats.problems import Ints, Problems
+from scoring.formats.tables import ids
 from scoring.formats.tables.cells import is_value
 from scoring.formats.tables.columns import ROLE_NAMES, names_documents, normal
 from scoring.formats.tables.layout import (
@@ -25,7 +28,7 @@ from scoring.formats.tables.layout import (
 from scoring.formats.tables.rows import Rows, report_blank_lines
 
 _ROLES = {"segment", "index", "pair", "source language", "target language", "domain", "document"}
-_SCHEMA = Schema(Purpose.MANIFEST, frozenset(_ROLES), None, "segment,domain,document")
+_SCHEMA = Schema(Purpose.MANIFEST, frozenset(_ROLES), None, "segment,domain,document", wmt26_task=2)
 
 
 def read_documents_file(
@@ -34,8 +37,14 @@ def read_documents_file(
     formats: list[Format] = [json_document.detect, json_lines.detect, _detect_table]
     if not tables_only:
         formats.append(_detect_docs)
-    files = pairs.files_of_one_pair(read_files([file], _SCHEMA, formats, limits), pair)
+    schema = replace(_SCHEMA, text_ids=ids.text_ids([manifest]))
+    files = pairs.files_of_one_pair(read_files([file], schema, formats, limits), pair)
     rows = pairs.only_file([r for r in files if "domain" in r or "document" in r] or files[:1])
+    return documents_of(ids.settle(rows, manifest, limits.segment_id, late=True), manifest)
+
+
+def documents_of(rows: Rows, manifest: Manifest) -> Documents:
+    """Lay the domains and documents of one pair's rows, with settled ids, onto the manifest."""
     problems = Problems(rows.file)
     if "domain" not in rows and "document" not in rows:
         problems.stop("no column is called 'domain' or 'document'", rows.lines[0])
@@ -82,14 +91,15 @@ def _detect_docs(head: Head) -> Layout | None:
 
 def _place_in_order(rows: Rows, manifest: Manifest, problems: Problems) -> Ints:
     """Place a row a segment, of the test set or of the longer one that its ids point into."""
-    count, ids = len(manifest.segments), np.asarray(manifest.segments, np.int64)
+    count, own = len(manifest.segments), alignment.id_numbers(manifest)
     if len(rows) == count:
         return np.arange(count)
     first = 1 if manifest.partial else 0
-    skips = ids.max() - ids.min() + 1 > count
-    if (manifest.partial or (skips and ids.min() == 0)) and ids.max() - first < len(rows):
+    skips = own.max() - own.min() + 1 > count
+    points_into_rows = not manifest.has_text_ids and own.max() - first < len(rows)
+    if points_into_rows and (manifest.partial or (skips and own.min() == 0)):
         report_blank_lines(rows.lines, problems)
-        return alignment.find_places(ids, np.arange(len(rows)) + first)
+        return alignment.find_places(own, np.arange(len(rows)) + first)
     problems.stop(
         f"{counted(len(rows), 'row')} for the test set's {counted(count, 'segment')}: give a "
         "domain and a document for each, in order, or add a column 'segment'",
@@ -100,15 +110,16 @@ def _place_in_order(rows: Rows, manifest: Manifest, problems: Problems) -> Ints:
 def _place_by_id(rows: Rows, manifest: Manifest, problems: Problems) -> Ints:
     """Place rows by their ids, which may be more than the test set's."""
     wanted, given = alignment.numbering(rows, manifest), np.unique(rows["segment"])
-    if manifest.positional and len(given) == len(wanted) and given[0] > 0:
+    if manifest.positional and len(given) == len(wanted) and (given[0] > 0 or rows.has_text_ids):
         # The test set has no ids, so the file's own are taken in their order, as gold's are.
-        wanted = ordered_ids(rows)
-    elif given[0] == 0:
-        wanted = np.asarray(manifest.segments, np.int64)
+        return alignment.find_places(ordered_ids(rows), rows["segment"])
+    if rows.has_text_ids and not manifest.has_text_ids:
+        return _place_in_order(rows, manifest, problems)
+    if given[0] == 0:
+        wanted = alignment.id_numbers(manifest)
+        rows = replace(rows, layout=replace(rows.layout, counts_from_one=False))
     places = alignment.find_places(wanted, rows["segment"])
-    alignment.report_missing(
-        places, np.ones(len(wanted), bool), lambda at: f"segment {wanted[at]} is missing", problems
-    )
+    alignment.report_missing_segments(rows, places, manifest, problems)
     return places
 
 
@@ -118,7 +129,7 @@ def _report_conflicts(rows: Rows, places: Ints, problems: Problems) -> None:
         if role in rows and (conflict := alignment.find_conflict(rows[role], places)):
             row, first = conflict
             problems.add(
-                f"segment {rows['segment'][row]} has the {role} {quote(rows.name_at(role, row))}, "
+                f"{rows.segment_at(row)} has the {role} {quote(rows.name_at(role, row))}, "
                 f"but {quote(rows.name_at(role, first))} on line {rows.lines[first]}",
                 rows.lines[row],
             )

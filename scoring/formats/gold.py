@@ -2,12 +2,16 @@
 
 import numpy as np
 
-from scoring.data import Documents, Floats, Manifest
+from scoring.data import Assessments, Documents, Floats, Manifest, Mask
 from scoring.formats import alignment, ratings
 from scoring.formats.manifests import first_seen
 from scoring.formats.names import counted
 from scoring.formats.problems import Ints, Problems
 from scoring.formats.tables.rows import Rows
+
+_MATCHED_IN_ORDER = (
+    "The test set has no ids, so the gold's segments are matched to it in their order."
+)
 
 
 def check_rows(rows: Rows, problems: Problems) -> None:
@@ -20,8 +24,13 @@ def check_rows(rows: Rows, problems: Problems) -> None:
     problems.check()
     if "annotator" in rows and "segment" not in rows:
         problems.stop("raw ratings need a column called 'segment'", rows.layout.start - 1)
-    if np.isnan(rows.values).all():
+    if not find_rated(rows).any():
         problems.stop("nothing in the file is rated")
+
+
+def find_rated(rows: Rows) -> Mask:
+    """Return which rows hold a rating. WMT26's all do, though one of spans may lack a score."""
+    return ~np.isnan(rows.values) | rows.layout.lists_items
 
 
 def has_gaps(ids: Ints) -> bool:
@@ -47,7 +56,7 @@ def ordered_ids(rows: Rows, *, keep_order: bool = False) -> Ints:
 def derive_segments(rows: Rows, *, keep_order: bool = False) -> Manifest:
     """Return the manifest of the file's ids, or of its rows' positions where it has none."""
     if "segment" in rows:
-        return Manifest(tuple(ordered_ids(rows, keep_order=keep_order).tolist()))
+        return Manifest(rows.ids_of(ordered_ids(rows, keep_order=keep_order)))
     return Manifest(tuple(range(np.count_nonzero(rows.starts))), positional=True)
 
 
@@ -61,15 +70,21 @@ def place_late_ids(
 ) -> Ints:
     """Place rows in a manifest that was made before the gold, and may number them otherwise."""
     ids, count = np.unique(rows["segment"]), len(manifest.segments)
-    segments = np.asarray(manifest.segments, np.int64)
-    if rows.layout.counts_positions:
+    segments = alignment.id_numbers(manifest)
+    if rows.layout.counts_positions or manifest.has_text_ids:
         return alignment.places_by_id(rows, np.arange(count), problems)
+    if rows.has_text_ids:
+        if len(ids) != count:
+            problems.stop(
+                f"the gold has {counted(len(ids), 'id')} for the test set's "
+                f"{counted(count, 'segment')}, which have none: give it a manifest with these ids"
+            )
+        notes.append(_MATCHED_IN_ORDER)
+        return rows["segment"]
     offset = int(rows.layout.counts_from_one and segments.min() == 0 and ids[0] > 0)
     if manifest.positional:
         if len(ids) == count and 2 * np.count_nonzero(ids <= count) <= count < ids[-1]:
-            notes.append(
-                "The test set has no ids, so the gold's segments are matched to it in their order."
-            )
+            notes.append(_MATCHED_IN_ORDER)
             return alignment.find_places(ordered_ids(rows, keep_order=keep_order), rows["segment"])
         if ids[0] > 0 and ids[-1] == count and (offset or ids[0] == 1):
             offset = 1
@@ -83,16 +98,21 @@ def place_late_ids(
     return alignment.places_by_id(rows, segments + offset, problems)
 
 
-def fill_gold(rows: Rows, cells: Ints, size: int, problems: Problems, notes: list[str]) -> Floats:
-    """Return `size` values, from one row a cell or from raw direct assessments."""
+def fill_gold(
+    rows: Rows, cells: Ints, size: int, problems: Problems, notes: list[str]
+) -> tuple[Floats, Assessments | None]:
+    """Return `size` values, from one row a cell or from raw ratings, and then those ratings."""
     if "annotator" not in rows:
         alignment.report_repeats(rows, cells, problems)
         problems.check()
-        return alignment.fill_cells(rows, cells, size)
+        return alignment.fill_cells(rows, cells, size), None
     problems.check()
-    refuse_restarting_ids(rows, cells, problems)
+    if not rows.layout.lists_items:
+        refuse_restarting_ids(rows, cells, problems)
     ratings.check_repeated_ratings(rows, cells, problems, notes)
-    return ratings.standardise_ratings(rows, cells, size, notes)
+    values, singles = ratings.standardise_ratings(rows, cells, size)
+    notes += singles.notes
+    return values, singles
 
 
 def refuse_restarting_ids(rows: Rows, cells: Ints, problems: Problems) -> None:
@@ -101,7 +121,7 @@ def refuse_restarting_ids(rows: Rows, cells: Ints, problems: Problems) -> None:
         if role in rows and (conflict := alignment.find_conflict(rows[role], cells)):
             row, first = conflict
             problems.stop(
-                f"segment {rows['segment'][row]} has another {what} than on line "
+                f"{rows.segment_at(row)} has another {what} than on line "
                 f"{rows.lines[first]}, so the ids restart within the file: {ratings.RESTART_MEND}",
                 rows.lines[row],
             )

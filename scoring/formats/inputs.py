@@ -1,6 +1,7 @@
 """A manifest from what participants download: line-aligned texts, or a table of them."""
 
 import re
+import string
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,16 +10,17 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from scoring.data import File, Limits, Manifest
+from scoring.data import File, Limits, Manifest, SegmentId
 from scoring.errors import ScoringError
 from scoring.formats.dialects import mlqe_pe
 from scoring.formats.io.archives import unpack_all
 from scoring.formats.io.text import Text, check_rows, read_text
-from scoring.formats.names import counted, listing
+from scoring.formats.names import counted, listing, quote_id
 from scoring.formats.paperwork import separate_paperwork
 from scoring.formats.problems import GIVE_UP, Problems, file_label, refuse
-from scoring.formats.tables.cells import Faults, number_text, parse_whole_numbers
-from scoring.formats.tables.columns import find_id_column, normal
+from scoring.formats.tables.cells import Faults, bare, clean_id, number_text, parse_whole_numbers
+from scoring.formats.tables.columns import TEXT_ID, find_id_column, normal
+from scoring.formats.tables.ids import are_words, find_fault
 from scoring.formats.tables.layout import MAX_ABOVE_HEADER, is_blank, mostly, split
 
 _TRANSLATION = {"mt", "hyp", "hypothesis", "tgt", "trg", "target", "translation", "translations"}
@@ -36,6 +38,7 @@ class _Input:
     skipped: int = 0
     # The column of ids. Without one a segment is known by its position.
     ids: int | None = None
+    has_text_ids: bool = False
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Yield a line a segment, with its number. In plain text a blank one counts."""
@@ -49,7 +52,8 @@ class _Input:
         if self.delimiter:
             rows = sum(1 for _ in self.lines())
             return rows, rows
-        return self.text.data.rstrip().count(b"\n") + 1, self.text.line_count
+        filled = (number for number, line in self.lines() if line.strip(string.whitespace))
+        return max(filled, default=1), self.text.line_count
 
     def column(self, place: int) -> Iterator[tuple[int, str]]:
         for number, line in self.lines():
@@ -69,11 +73,15 @@ class Inputs:
         return _count_tokens(self.files, len(self.manifest.segments))
 
 
+def unpack_inputs(files: Sequence[File], limits: Limits) -> list[File]:
+    return separate_paperwork(unpack_all(files, limits))[0]
+
+
 def read_inputs(files: Sequence[File], limits: Limits) -> Inputs:
     inputs, lines = [], 0
-    for file in separate_paperwork(unpack_all(files, limits))[0]:
+    for file in files:
         text = read_text(file, limits)
-        text.check_line_lengths(limits)
+        text.check_line_lengths(limits.line_bytes)
         lines += text.line_count
         check_rows(file.name, lines, "lines", limits)
         inputs.append(_detect_columns(text))
@@ -111,6 +119,8 @@ def _detect_columns(text: Text) -> _Input:
             if _has_number(row, 0):
                 break
             names, below = [normal(name) for name in row], rows[place + 1 :]
+            if (ids := _find_text_ids(names, below)) is not None:
+                return _Input(text, delimiter, tuple(names), place + 1, ids, has_text_ids=True)
             ids = _find_ids(names, below)
             names_texts = _TRANSLATION.intersection(names) and _SOURCE.intersection(names)
             if ids is not None or names_texts:
@@ -134,23 +144,38 @@ def _find_ids(names: list[str], below: list[list[str]]) -> int | None:
     return column if not below or mostly(below, partial(_has_number, column=column)) else None
 
 
+def _find_text_ids(names: list[str], below: list[list[str]]) -> int | None:
+    """Return the column of ids, if `names` are a header of ids and texts, and the ids are words."""
+    column = find_id_column(names)
+    if column is None or not (_TRANSLATION | _SOURCE).intersection(names):
+        return None
+    given = [bare(row[column]) for row in below if len(row) > column]
+    is_text = names[column] == TEXT_ID or (are_words(given) and len(set(given)) == len(given))
+    return column if is_text else None
+
+
 def _has_number(row: list[str], column: int) -> bool:
     return len(row) > max(column, 1) and number_text(row[column]) is not None
 
 
-def _read_ids(found: _Input, limits: Limits) -> tuple[int, ...]:
+def _read_ids(found: _Input, limits: Limits) -> tuple[SegmentId, ...]:
     problems, faults = Problems(found.text.name), Faults()
-    lines: dict[int, int] = {}
+    lines: dict[SegmentId, int] = {}
     cells = found.column(found.ids or 0)
     while problems.count < GIVE_UP and (block := dict(islice(cells, 1024))):
-        ids, codes = parse_whole_numbers(
-            list(block.values()), "segment id", limits.segment_id, faults
-        )
-        for line, segment, code in zip(block, ids.tolist(), codes.tolist(), strict=True):
-            if code:
-                problems.add(faults.messages[code], line)
+        names = [clean_id(cell) for cell in block.values()]
+        ids: Sequence[SegmentId] = names
+        if found.has_text_ids:
+            causes = list(map(find_fault, names))
+        else:
+            numbers, codes = parse_whole_numbers(names, "segment id", limits.segment_id, faults)
+            ids, causes = numbers.tolist(), [faults.messages[code] for code in codes]
+        for line, segment, cause in zip(block, ids, causes, strict=True):
+            if cause:
+                problems.add(cause, line)
             elif lines.setdefault(segment, line) != line:
-                problems.add(f"segment {segment} is repeated from line {lines[segment]}", line)
+                shown = quote_id(segment) if isinstance(segment, str) else segment
+                problems.add(f"segment {shown} is repeated from line {lines[segment]}", line)
     problems.check()
     return tuple(lines)
 

@@ -2,13 +2,16 @@
 
 import csv
 import io
+from collections.abc import Iterable
 
 import numpy as np
 
-from scoring.data import Limits, Manifest
+from scoring.data import DEFAULT_LIMITS, Limits, Manifest, SegmentId
+from scoring.errors import ScoringError
 from scoring.formats import alignment
 from scoring.formats.io.text import check_rows
 from scoring.formats.problems import Ints, Problems
+from scoring.formats.tables.cells import Faults, parse_whole_numbers
 from scoring.formats.tables.columns import normal
 from scoring.formats.tables.rows import Rows
 
@@ -20,40 +23,65 @@ def first_seen(ids: Ints) -> Ints:
 
 def check_size(file: str, manifest: Manifest, limits: Limits) -> None:
     """Refuse a test set whose arrays would not fit in memory, which a few rows can describe."""
-    cells = len(manifest.segments) * max(len(manifest.systems), 1)
-    check_rows(file, max(cells, sum(manifest.tokens)), "values in a test set", limits)
+    check_rows(file, max(manifest.cell_count, sum(manifest.tokens)), "values in a test set", limits)
 
 
 def read_segments(rows: Rows, problems: Problems) -> tuple[Manifest, Ints]:
     """Return the manifest of a file's segments alone, and each row's place in it."""
     role = "segment" if "segment" in rows else "index"
     if role not in rows:
-        problems.stop("a manifest needs a column called 'segment'", rows.layout.start - 1)
+        cause = "a manifest needs a column called 'segment'"
+        if rows.layout.lists_cells:
+            cause = "these rows are for whole systems: send the file with a row for each segment"
+        problems.stop(cause, rows.layout.start - 1)
     rows.report_faults(problems)
     problems.check()
     ids = first_seen(rows[role])
     column = rows.layout.roles.get("segment")
     heading = "" if column is None else normal(rows.layout.fields[column])
     manifest = Manifest(
-        tuple(ids.tolist()),
-        positional=heading == "position" and np.array_equal(ids, np.arange(len(ids))),
+        rows.ids_of(ids),
+        positional=heading == "position" and rows.ids_of(ids) == tuple(range(len(ids))),
         partial=heading == "ratedsegment",
     )
     return manifest, alignment.find_places(ids, rows[role])
 
 
+def segment_ids(manifest: Manifest, typed: Iterable[SegmentId]) -> tuple[SegmentId, ...]:
+    """Return ids that someone typed as the type that a test set's ids have.
+
+    Raises `ScoringError` for one that is no whole number, where the test set's are.
+    """
+    names = [str(name).strip() for name in typed]
+    if manifest.has_text_ids:
+        return tuple(names)
+    faults = Faults()
+    numbers, codes = parse_whole_numbers(names, "segment id", DEFAULT_LIMITS.segment_id, faults)
+    if codes.any():
+        raise ScoringError(f"{faults.messages[1]}, as the test set's ids are")
+    return tuple(numbers.tolist())
+
+
 def write_manifest(manifest: Manifest) -> bytes:
     """Return a manifest as a UTF-8 TSV, which `read_manifest` reads back to an equal one."""
-    ids = "position" if manifest.positional else "rated_segment" if manifest.partial else "segment"
+    ids = "text_id" if manifest.has_text_ids else "segment"
+    ids = "position" if manifest.positional else "rated_segment" if manifest.partial else ids
+    count = len(manifest.segments)
+    columns = {
+        ids: manifest.segments * max(len(manifest.systems), 1),
+        "system": [system for system in manifest.systems for _ in range(count)],
+        "tokens": () if manifest.systems else manifest.tokens,
+        "translated": manifest.present.ravel().astype(int).tolist() if manifest.absent else (),
+        "characters": manifest.lengths,
+        "utf8_bytes": manifest.utf8_lengths,
+        "utf16_units": manifest.utf16_lengths,
+    }
+    columns = {name: cells for name, cells in columns.items() if cells}
     out = io.StringIO()
     writer = csv.writer(out, delimiter="\t", lineterminator="\n")
-    if manifest.systems:
-        writer.writerow((ids, "system"))
-        writer.writerows((i, system) for system in manifest.systems for i in manifest.segments)
-    elif manifest.tokens:
-        writer.writerow((ids, "tokens"))
-        writer.writerows(zip(manifest.segments, manifest.tokens, strict=True))
-    else:
-        writer.writerow((ids,))
-        writer.writerows(zip(manifest.segments))
+    writer.writerow(columns)
+    # Alone on its line, an id would lose a comma or a semicolon at its end.
+    if len(columns) == 1 and any(str(id_).endswith((",", ";")) for id_ in manifest.segments):
+        writer = csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    writer.writerows(zip(*columns.values(), strict=True))
     return out.getvalue().encode()

@@ -1,5 +1,6 @@
 """Names and quotations taken from users' files, made safe to show and to store."""
 
+import difflib
 import re
 import unicodedata
 from collections import defaultdict
@@ -9,11 +10,13 @@ from pathlib import PurePosixPath
 
 MAX_NAME = 100
 MAX_QUOTE = 40
+MAX_ID = 400
 PAIR = re.compile(r"[^\W\d_]{2,}[-_\u2010-\u2015][^\W\d_][\w-]*")
 
 # Not printable to Python, but part of the spelling in Persian and in emoji.
 _JOINERS = "\u200c\u200d"
 _DASHES = re.compile("[_\u2010-\u2015\u2212]")
+_UNSPELT = re.compile(r"[\W_]+|(?<![\d.])0+(?=\d)")
 _PACKING = re.compile(r"(\.tar)?\.gz$|\.(tgz|tar|zip)$", re.IGNORECASE)
 _SUFFIX = re.compile(r"\.(txt|tsv|csv|jsonl|ndjson|json|tags|scores?)$", re.IGNORECASE)
 _REFERENCE = r"(?:synthetic_ref|ref[A-Za-z0-9]{0,2})"
@@ -21,7 +24,10 @@ _SCORE_FILE = re.compile(
     rf"(.+?)(?:-({_REFERENCE}(?:\.{_REFERENCE})*|src|all))?\.(?:seg|sys)\.score"
 )
 _SOME_PAIR = re.compile(
-    r"(?<![a-z])[a-z]{2,3}[-_](?!src|ref|all)[a-z]{2,3}(?![a-z])", re.IGNORECASE
+    r"(?<![a-z])[a-z]{2,3}[-_](?!src|ref|all)[a-z]{2,3}(?![a-z])"
+    # Languages with their scripts, as WMT26 names them.
+    r"|(?<![a-z])[a-z]{3}_[a-z]{4}[-_][a-z]{3}_[a-z]{4}(?![a-z])",
+    re.IGNORECASE,
 )
 _USUAL_PAIR = re.compile(r"(?<![\w-])(?:en-[a-z]{2}|[a-z]{2}-en)(?![\w-])")
 
@@ -43,6 +49,27 @@ def clean_name(text: str, length: int = MAX_NAME) -> str:
 
 def quote(text: str) -> str:
     return f"'{clean_name(text, MAX_QUOTE)}'"
+
+
+def quote_id(text: str) -> str:
+    """Quote a segment's id, which is only told from others as a whole."""
+    return f"'{printable(text[:MAX_ID])}'"
+
+
+def likely_name(name: str, known: Iterable[str], *, typos: bool = True) -> str | None:
+    """Return the one of `known` that `name` is likely meant as, or None.
+
+    That is one which differs only in case, punctuation or leading zeros, or failing that the
+    closest in spelling, if `typos` are allowed for.
+    """
+    spellings = {_loose_spelling(other): other for other in known}
+    own = _loose_spelling(name)
+    close = difflib.get_close_matches(own, spellings, 1, 0.75) if typos else []
+    return spellings.get(own) or (spellings[close[0]] if close else None)
+
+
+def _loose_spelling(name: str) -> str:
+    return _UNSPELT.sub("", unicodedata.normalize("NFKC", name).casefold())
 
 
 def listing(names: Iterable[str], most: int = 8) -> str:

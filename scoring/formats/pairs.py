@@ -76,7 +76,7 @@ def share_out(
     claimed = bool(shares)
     for rows in unnamed:
         if claimed and may_name_pair(rows.file):
-            warnings.append(f"{file_label(rows.file)} is skipped: it is named after another pair.")
+            warnings.append(f"{file_label(rows.file)} is skipped: {_explain_name(rows, pairs)}.")
         elif len(pairs) == 1:
             shares[pairs[0]].append(rows)
             if pairs[0] and (other := find_english_pair(rows.file)):
@@ -104,6 +104,16 @@ def share_out(
         pair: [_of_its_languages(rows, pair, warnings) for rows in found]
         for pair, found in shares.items()
     }
+
+
+def _explain_name(rows: Rows, pairs: Sequence[str]) -> str:
+    """A name such as `my_run.txt` only has the form of a pair."""
+    if other := find_english_pair(rows.file):
+        return f"it is named after {other}, and not after {listing(pairs)}"
+    return (
+        f"neither its rows nor its name say that it is for {listing(pairs)}. To enter it, put its "
+        "language pair in its name"
+    )
 
 
 def files_of_one_pair(files: Sequence[Rows], pair: str | None) -> list[Rows]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from scoring.data import File
+from scoring.formats.io.streams import read_part
 from scoring.formats.names import listing
 
 _CLUTTER = re.compile(
@@ -42,7 +43,7 @@ def separate_paperwork(members: Sequence[File]) -> tuple[list[File], list[str]]:
 
 def _is_clutter(file: File) -> bool:
     name = PurePosixPath(file.name).name
-    if name.lower() == "readme.md" and _CARD_TEXT.search(file.data[:4096]):
+    if name.lower() == "readme.md" and _CARD_TEXT.search(read_part(file, 0, 4096)):
         return False
     return bool(_CLUTTER.fullmatch(name))
 

@@ -13,6 +13,8 @@ Ints = NDArray[np.int64]
 
 # Past this many broken lines the file is something else altogether, and reading on only costs time.
 GIVE_UP = 100_000
+# What works for a file past a limit, where packing it would not.
+ONE_PAIR_MEND = "send one language pair at a time"
 
 
 def refuse(file: str, message: str, line: int | None = None) -> NoReturn:

@@ -1,8 +1,11 @@
 """Gold from raw ratings: direct assessment and MQM. Cells that nobody rated are NaN."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from scoring.data import Floats
+from scoring.data import Assessments, Floats
+from scoring.formats import alignment
 from scoring.formats.mqm_weights import MqmWeights
 from scoring.formats.names import counted, listing, quote
 from scoring.formats.problems import Ints, Problems
@@ -13,10 +16,36 @@ RESTART_MEND = (
 )
 
 
+def collect_assessments(rows: Rows, cells: Ints) -> Assessments:
+    """Return the rows that have a cell as assessments, in the file's order."""
+    kept = rows.take(cells >= 0)
+    return Assessments(cells[cells >= 0], _number_screens(kept), kept.values, kept.spans)
+
+
+def _number_screens(rows: Rows) -> Ints:
+    """Number the screens, each of which shows one segment to one annotator, or give -1."""
+    if "screen" not in rows or not len(rows):
+        return np.full(len(rows), -1)
+    keys = np.stack([rows[role] for role in ("segment", "annotator", "screen") if role in rows], 1)
+    screens = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+    if "" in rows.names.get("screen", ()):
+        screens[rows["screen"] == rows.names["screen"].index("")] = -1
+    return screens
+
+
 def check_repeated_ratings(rows: Rows, cells: Ints, problems: Problems, notes: list[str]) -> None:
     """Tell an annotator's few repeats, which check their consistency, from ids that restart."""
     used = np.flatnonzero((cells >= 0) & ~np.isnan(rows.values))
     judgements = cells[used] * len(rows.names["annotator"]) + rows["annotator"][used]
+    if "screen" in rows:
+        # An annotator may well meet a translation again, on another screen.
+        screens = _number_screens(rows)[used]
+        shown = np.full(len(rows), -1)
+        seen = np.unique(cells[used] * (len(rows) + 1) + screens, return_inverse=True)[1]
+        shown[used] = np.where(screens < 0, -1, seen)
+        alignment.report_repeats(rows, shown, problems)
+        problems.check()
+        return
     firsts = np.unique(judgements, return_index=True)[1]
     repeats = np.delete(used, firsts)
     if not len(repeats):
@@ -25,7 +54,7 @@ def check_repeated_ratings(rows: Rows, cells: Ints, problems: Problems, notes: l
     apart = np.count_nonzero(cells[repeats] != cells[repeats - 1])
     if "translation" not in rows and 4 * apart > len(firsts) > 2:
         problems.stop(
-            f"the same annotator rates segment {rows['segment'][repeats[0]]} again, like "
+            f"the same annotator rates {rows.segment_at(repeats[0])} again, like "
             f"{len(repeats):,} in all, so the ids seem to restart within the file: {RESTART_MEND}",
             rows.lines[repeats[0]],
         )
@@ -36,13 +65,14 @@ def check_repeated_ratings(rows: Rows, cells: Ints, problems: Problems, notes: l
     )
 
 
-def standardise_ratings(rows: Rows, cells: Ints, size: int, notes: list[str]) -> Floats:
+def standardise_ratings(rows: Rows, cells: Ints, size: int) -> tuple[Floats, Assessments]:
     """Standardise direct assessments per annotator, then average per cell (Graham et al. 2013).
 
     The scale is each annotator's mean and population standard deviation. Rows whose cell is -1
-    only set that scale.
+    only set that scale. Returns the means, and the single ratings with notes on this.
     """
-    rated = ~np.isnan(rows.values)
+    rated, notes = ~np.isnan(rows.values), []
+    listed = np.where(rated, cells, -1)
     # Summed in order of size, so that the order of the rows cannot move the last digit.
     order = np.flatnonzero(rated)[np.argsort(rows.values[rated], kind="stable")]
     ratings, cells = rows.values[order], cells[order]
@@ -68,8 +98,12 @@ def standardise_ratings(rows: Rows, cells: Ints, size: int, notes: list[str]) ->
         notes.append(
             f"Warning: no spread in the ratings of {listing(names)}, so they count as zeros."
         )
+    by_row = np.zeros(len(rows))
+    by_row[order] = standard
+    singles = collect_assessments(rows, listed)
+    singles = replace(singles, standardised=by_row[listed >= 0], notes=tuple(notes))
     order = np.flatnonzero(cells >= 0)[np.argsort(standard[cells >= 0], kind="stable")]
-    return _mean(np.bincount(cells[order], standard[order], size), cells[order], size)
+    return _mean(np.bincount(cells[order], standard[order], size), cells[order], size), singles
 
 
 def weigh_errors(rows: Rows, weights: MqmWeights, problems: Problems, notes: list[str]) -> Rows:

@@ -1,13 +1,13 @@
 """The base of every kind's reader, which reads one value a segment."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 import numpy as np
 
-from scoring.data import File, Floats, Gold, Limits, Manifest, Predictions, Target
+from scoring.data import Example, File, Floats, Gold, Limits, Manifest, Predictions, Target
 from scoring.errors import ScoringError
 from scoring.formats import alignment, gold, manifests, pairs
 from scoring.formats.allowance import UNBOUNDED, Allowance
@@ -16,6 +16,7 @@ from scoring.formats.dialects import array, json_document, json_lines, plain, ta
 from scoring.formats.inputs import Inputs
 from scoring.formats.names import counted, listing
 from scoring.formats.problems import Ints, Problems, file_label, refuse
+from scoring.formats.tables import ids
 from scoring.formats.tables.columns import ANNOTATIONS
 from scoring.formats.tables.layout import Format, Head, Layout, Purpose, Schema
 from scoring.formats.tables.rows import Rows
@@ -63,6 +64,11 @@ class Reader(ABC):
     manifest_example: ClassVar[str] = "segment"
     # A few sentences of Markdown on what to upload.
     description: ClassVar[str]
+    # The same in a sentence or two, and valid files to show below that, the simplest first.
+    summary: ClassVar[str]
+    examples: ClassVar[tuple[Example, ...]]
+    # Which of WMT26's tasks this kind is, if any. Its files are read whatever `formats` lists.
+    wmt26_task: ClassVar[int] = 0
 
     @abstractmethod
     def write_sample(self, pair: str, target: Target) -> File:
@@ -74,14 +80,18 @@ class Reader(ABC):
         purpose: Purpose,
         limits: Limits,
         allowance: Allowance = UNBOUNDED,
+        *,
+        manifests: Iterable[Manifest] = (),
+        more_roles: Iterable[str] = (),
     ) -> list[Rows]:
-        """Unpack and parse files, in whichever of this kind's formats each is."""
-        roles = _ROLES[purpose].union(self.roles.get(purpose, ()))
-        if purpose is Purpose.MANIFEST:
-            schema = Schema(purpose, roles, None, self.manifest_example)
-        else:
-            values = self.gold_values if purpose is Purpose.GOLD else self.values
-            schema = Schema(purpose, roles, values, self.example)
+        """Unpack and parse files, in whichever of this kind's formats each is.
+
+        Text ids are recognised wherever they stand if one of `manifests` has them.
+        """
+        roles = _ROLES[purpose].union(self.roles.get(purpose, ()), more_roles)
+        values = {Purpose.GOLD: self.gold_values, Purpose.PREDICTIONS: self.values}.get(purpose)
+        example = self.example if values else self.manifest_example
+        schema = Schema(purpose, roles, values, example, ids.text_ids(manifests), self.wmt26_task)
         formats = self.formats if schema.values else self.manifest_formats
         return read_files(files, schema, formats, limits, allowance, check=self.check_layout)
 
@@ -133,22 +143,20 @@ class Reader(ABC):
         """Return one file's predictions, shaped and ordered like the gold's values."""
         rows = alignment.settle_zero_header(rows, manifest, warnings)
         rows.report_faults(problems)
-        count, numbers = len(manifest.segments), alignment.numbering(rows, manifest)
         if "segment" in rows:
             places = place_predicted_ids(rows, manifest, problems, warnings)
         else:
             places = alignment.places_in_order(rows, manifest, problems)
         alignment.report_repeats(rows, places, problems)
-        alignment.report_missing(
-            places, np.ones(count, bool), lambda at: f"segment {numbers[at]} is missing", problems
-        )
+        alignment.report_missing_segments(rows, places, manifest, problems)
         problems.check()
-        return alignment.fill_cells(rows, places, count)
+        return alignment.fill_cells(rows, places, len(manifest.segments))
 
     def read_gold(self, files: Sequence[Rows], options: GoldOptions) -> Gold:
         """Read one pair's gold, onto the given manifest or onto one of its own."""
         notes: list[str] = []
         rows = pairs.only_file(self.choose_files(files, notes))
+        rows = ids.settle(rows, options.manifest, options.limits.segment_id, late=True)
         problems = Problems(rows.file)
         notes += rows.layout.warnings
         check_annotation(rows, problems, notes)
@@ -170,14 +178,15 @@ class Reader(ABC):
         elif options.manifest:
             places = gold.place_late_ids(rows, manifest, problems, notes, keep_order=keep_order)
         else:
-            places = alignment.find_places(manifest.segments, rows["segment"])
-        values = gold.fill_gold(rows, places, len(manifest.segments), problems, notes)
+            places = alignment.find_places(alignment.id_numbers(manifest), rows["segment"])
+        values, rated = gold.fill_gold(rows, places, len(manifest.segments), problems, notes)
         gold.note_unrated(values, "segment", notes)
         return Gold(
             manifest,
             values,
             rated_only=self.lists_only_rated(rows),
             documents=gold.collect_documents(rows, places, manifest),
+            assessments=rated,
         )
 
     def keeps_gold_order(self, rows: Rows) -> bool:
@@ -231,7 +240,8 @@ def place_predicted_ids(
 
 def warn_if_whole_set(places: Ints, manifest: Manifest, warnings: list[str]) -> None:
     if manifest.partial and (places < 0).any():
+        counting = "" if manifest.has_text_ids else ", counted from 1"
         warnings.append(
-            "The file is taken to cover the whole test set, counted from 1, of which "
+            f"The file is taken to cover the whole test set{counting}, of which "
             f"{counted(len(manifest.segments), 'segment')} are scored."
         )

@@ -11,9 +11,16 @@ from scoring.data import File
 from scoring.formats.names import PAIR
 
 SIZE_HEADER_HELP = (
-    "Start with two or three lines: the model's bytes on disk, its parameters and, optionally, "
-    "the size of its ensemble."
+    "Above such rows, and only there, two or three lines may give the model's bytes on disk, its "
+    "parameters and, optionally, the size of its ensemble."
 )
+IDS_HELP = "Segments have the test set's ids, or count from 0 where it has none."
+ORDER_HELP = "In the test set's order, with nothing above the first line."
+WMT_HELP = (
+    "Tabs part the fields, and one file may hold several language pairs. The first three lines "
+    "are optional: the model's bytes on disk, its parameters and the size of its ensemble."
+)
+SIZE_HEADER = "2280011066\n564527011\n1\n"
 PACKING_HELP = "Any of these may be gzipped, or packed in a zip or tar.gz."
 DIRECTION_HELP = (
     "Higher must mean better: negate the scores of a metric that counts errors, such as MetricX "
@@ -32,8 +39,12 @@ def dummy_labels(error: str, no_error: str) -> Iterator[str]:
 def write_table(pair: str, suffix: str, rows: Iterable[Sequence[object]]) -> File:
     out = io.StringIO()
     csv.writer(out, delimiter="\t", lineterminator="\n").writerows(rows)
+    return File(name_sample(pair, suffix), out.getvalue().encode())
+
+
+def name_sample(pair: str, suffix: str) -> str:
     name = "-".join(["sample", *re.findall(r"\w+", pair, re.ASCII)])
-    return File(f"{name}.{suffix}", out.getvalue().encode())
+    return f"{name}.{suffix}"
 
 
 def write_wmt_rows(pair: str, names: Sequence[str], rows: Iterable[Sequence[object]]) -> File:

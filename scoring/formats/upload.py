@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from scoring.data import Predictions, Reading, Target
+from scoring.data import Limits, Predictions, Reading, Target
 from scoring.errors import Problem, ScoringError
 from scoring.formats import pairs
 from scoring.formats.names import clean_name, listing, pair_key, quote
 from scoring.formats.reader import Reader
+from scoring.formats.tables import ids
 from scoring.formats.tables.rows import Rows
 
 
@@ -16,6 +17,7 @@ def read_upload(
     targets: Mapping[str, Target],
     pair: str | None,
     *,
+    limits: Limits,
     stored: bool,
 ) -> Reading:
     """Read the predictions for each of `targets` that the files cover, or for `pair` alone."""
@@ -30,12 +32,13 @@ def read_upload(
         if name not in shares:
             continue
         prefix = f"{clean_name(name)}: " if len(shares) > 1 else ""
+        own = [ids.settle(rows, target.manifest, limits.segment_id) for rows in shares[name]]
         try:
-            found[name] = reader.read_entry(shares[name], target, prefix, warnings)
+            found[name] = reader.read_entry(own, target, prefix, warnings)
         except ScoringError as error:
             problems += error.problems
             omitted += error.omitted
-        warnings.extend(warning for rows in shares[name] for warning in rows.layout.warnings)
+        warnings.extend(warning for rows in own for warning in rows.layout.warnings)
     if problems:
         raise ScoringError(problems, omitted)
     return Reading(found, tuple(dict.fromkeys(warnings)))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from scoring.formats.io.streams import read_chunks, read_part
 from scoring.formats.problems import refuse
 from scoring.formats.tables.cells import is_value
 from scoring.formats.tables.layout import WHOLE_LINE, Head, Layout
@@ -20,8 +21,9 @@ def detect(head: Head) -> Layout | None:
     if not opening or not is_value(opening[1]):
         return None
     start = head.body[0][0]
-    ending = head.text.data[-4096:].rstrip(b"\x1a \t\r\n")
-    if b"]" not in head.text.data:
+    file = head.text.file
+    ending = read_part(file, max(file.size - 4096, 0), 4096).rstrip(b"\x1a \t\r\n")
+    if not any(b"]" in chunk for chunk in read_chunks(file)):
         refuse(head.name, "the list is never closed: write the whole of it", start)
     if not ending.endswith((b"]", b")")):
         return None

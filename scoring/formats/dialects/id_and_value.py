@@ -3,11 +3,11 @@
 import re
 
 from scoring.formats.problems import refuse
-from scoring.formats.tables.cells import count_from, is_value, is_whole
+from scoring.formats.tables.cells import count_from, is_value
 from scoring.formats.tables.layout import DELIMITERS, WHOLE_LINE, Head, Layout, mostly
 
 _TWO_WHOLE_NUMBERS = re.compile(r"\s*(0|[1-9]\d*),(0|[1-9]\d*)[\t ,;]*")
-_ID_AND_TAGS = re.compile(r"\s*\d+[\t,; ][\s\[\"']*(OK|BAD|GOOD)\b", re.IGNORECASE)
+_ID_AND_TAGS = re.compile(r"\s*([^\s,;]+)[\t,; ][\s\[\"']*(OK|BAD|GOOD)\b", re.IGNORECASE)
 
 
 def detect(head: Head) -> Layout | None:
@@ -21,9 +21,10 @@ def detect(head: Head) -> Layout | None:
         # Each line is also one number, with a decimal comma or with its digits grouped.
         _refuse_if_ambiguous(head, lines)
         return None
+    is_id = head.schema.is_id
     for delimiter in DELIMITERS:
         rows = head.rows(delimiter)
-        fitting = [row for row in rows if len(row) == 2 and is_whole(row[0]) and is_value(row[1])]
+        fitting = [row for row in rows if len(row) == 2 and is_id(row[0]) and is_value(row[1])]
         ids = {row[0] for row in fitting}
         if 2 * len(ids) <= len(rows) or (values.is_number and _are_mostly_numbers(lines)):
             continue
@@ -37,7 +38,9 @@ def detect_with_systems(head: Head) -> Layout | None:
     """Recognise `system, segment, score`. Between spaces the id could be part of the name."""
 
     def fits(row: list[str]) -> bool:
-        return len(row) == 3 and not is_value(row[0]) and row[1].isdigit() and is_value(row[2])
+        if len(row) != 3 or is_value(row[0]) or not is_value(row[2]):
+            return False
+        return row[1].isdigit() or head.schema.is_text_id(row[1])
 
     for delimiter in ("\t", ";", ","):
         if mostly(head.rows(delimiter), fits):
@@ -48,7 +51,10 @@ def detect_with_systems(head: Head) -> Layout | None:
 
 def detect_with_tags(head: Head) -> Layout | None:
     """Recognise an id before tags that are words. Before tags of 0 and 1 it could be a tag."""
-    if not all(_ID_AND_TAGS.match(line) for _, line in head.body):
+    found = (_ID_AND_TAGS.match(line) for _, line in head.body)
+    if not all(
+        start and (start[1].isdigit() or head.schema.is_text_id(start[1])) for start in found
+    ):
         return None
     roles = {"segment": 0, "value": 1}
     return Layout(head.body[0][0], WHOLE_LINE, ("segment", "tags"), roles, cut=_cut_id)

@@ -14,9 +14,9 @@ from itertools import islice
 from typing import Any, NamedTuple, NoReturn
 
 from scoring.formats.dialects import json_lines
-from scoring.formats.names import quote
+from scoring.formats.names import MAX_ID, quote
 from scoring.formats.problems import refuse, size_label
-from scoring.formats.tables.cells import BadCell, is_value, is_whole
+from scoring.formats.tables.cells import BadCell, is_value
 from scoring.formats.tables.columns import ROLE_NAMES, find_id_column, normal
 from scoring.formats.tables.layout import HEAD_LINES, WHOLE_LINE, Head, Layout
 from scoring.formats.tables.values import split_tags
@@ -67,7 +67,7 @@ def _is_document(head: Head) -> bool:
     with suppress(BadCell):
         record = json_lines.parse_record(lines[0])
         column = find_id_column([normal(key) for key in record])
-        has_id = column is not None and is_whole(str([*record.values()][column])[:20])
+        has_id = column is not None and head.schema.is_id(str([*record.values()][column])[:MAX_ID])
         has_list = any(isinstance(value, list) for value in record.values())
         return len(lines) == 1 and has_list and not has_id
     if len(lines) > 1:

@@ -1,6 +1,7 @@
 """JSON Lines: one object a row, with a table's column names as its keys."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -16,7 +17,7 @@ from scoring.formats.tables.layout import MAX_COLUMNS, WHOLE_LINE, Head, Layout
 from scoring.formats.tables.value_column import choose_value_column
 
 Record = dict[str, Any]
-_OPTIONAL_ROLES = ("translation", "document", "domain")
+_OPTIONAL_ROLES = ("translation", "source", "document", "domain", "screen")
 
 
 def detect(head: Head) -> Layout | None:
@@ -42,7 +43,7 @@ def layout_of_records(head: Head, records: Sequence[Record], line: int) -> Layou
     samples = [[_sample(record.get(key)) for key in keys] for record in records]
     layout = Layout(line, WHOLE_LINE, tuple(keys), find_roles(head, keys, samples, line))
     layout = wmt25.refine(head, layout, samples)
-    if "value" not in layout.roles:
+    if not {"value", "starts"} & layout.roles.keys():
         roles, warnings = choose_value_column(head, keys, samples, layout.roles, line)
         layout = replace(layout, roles=roles, warnings=warnings, guessed=bool(warnings))
     used = tuple(keys[place] for place in layout.roles.values())
@@ -56,16 +57,17 @@ def _sample(value: Any) -> str:
         return "[]"
 
 
-def _object(items: list[tuple[str, Any]]) -> Record:
+def object_of(items: list[tuple[str, Any]]) -> Record:
     found = dict(items)
     if len(found) < len(items):
-        raise BadCell("the object has the same key twice")
+        ((key, _),) = Counter(key for key, _ in items).most_common(1)
+        raise BadCell(f"the object has the same key twice: {quote(key)}")
     return found
 
 
 # Numbers stay text, so that they go through the same checks as a table's.
 DECODER = json.JSONDecoder(
-    object_pairs_hook=_object, parse_float=str, parse_int=str, parse_constant=str
+    object_pairs_hook=object_of, parse_float=str, parse_int=str, parse_constant=str
 )
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from scoring.formats.tables.cells import bare, is_whole
+from scoring.formats.tables.cells import bare
 from scoring.formats.tables.columns import normal
 from scoring.formats.tables.layout import Head, Layout, mostly
 
@@ -39,4 +39,4 @@ def detect_critical_errors(head: Head) -> Layout | None:
 
 
 def _is_critical_error_row(row: list[str]) -> bool:
-    return len(row) == 5 and is_whole(row[0]) and bool(_VOTES.fullmatch(bare(row[3])))
+    return len(row) == 5 and bool(_VOTES.fullmatch(bare(row[3])))

@@ -1,12 +1,13 @@
 """One number, label, line of tags or id per segment, in the test set's order."""
 
 import re
+from itertools import islice
 
 from scoring.formats.tables.cells import is_value
 from scoring.formats.tables.layout import WHOLE_LINE, Head, Layout, mostly
 from scoring.formats.tables.values import split_tags
 
-_WHOLE_NUMBER_LINE = re.compile(r"\n[ \t]*+[-+\u2212]?\d++[ \t\r,;]*+(\n|$)")
+_WHOLE_NUMBER_LINE = re.compile(r"^[ \t]*+[-+\u2212]?\d++[ \t\r,;]*+$", re.MULTILINE)
 
 
 def detect(head: Head) -> Layout | None:
@@ -36,5 +37,10 @@ def layout(head: Head) -> Layout:
         return Layout(number, WHOLE_LINE, ("segment",), {"segment": 0})
     zero = first.strip().rstrip(",;") == "0" and len(head.body) > 1
     # pandas writes a score of zero as 0.0, and the name of an unnamed column as 0.
-    zero = zero and not _WHOLE_NUMBER_LINE.search(head.text.whole(from_line=number))
+    wholes = (
+        found
+        for piece in head.text.pieces()
+        for found in _WHOLE_NUMBER_LINE.finditer(piece.decode())
+    )
+    zero = zero and len(list(islice(wholes, 2))) == 1
     return Layout(number, WHOLE_LINE, ("value",), {"value": 0}, zero_may_be_header=zero)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scoring.formats.dialects import mlqe_pe, mqm, wmt25, wmt_metrics, wmt_qe
 from scoring.formats.tables.cells import bare, count_from, is_value, is_whole, number_text
-from scoring.formats.tables.columns import find_roles, normal
+from scoring.formats.tables.columns import find_roles, names_ids, normal
 from scoring.formats.tables.layout import (
     DELIMITERS,
     MAX_ABOVE_HEADER,
@@ -45,7 +45,9 @@ def detect(head: Head) -> Layout | None:
     if any(len(row) == len(names) and is_value(row[-1]) for row in above):
         return None
     below = head.lines[place + 1 :]
-    if len(names) == 1 and below and not any(_starts_with_value(line) for _, line in below):
+    lists_ids = head.schema.values is None and names_ids(names[0])
+    has_values = not below or any(_starts_with_value(line) for _, line in below)
+    if len(names) == 1 and not (has_values or lists_ids):
         return None
     return _as_wmt_rows(head, header) or layout_under(head, header)
 
@@ -112,7 +114,7 @@ def layout_under(head: Head, header: Header) -> Layout:
         header=line,
     )
     layout = wmt25.refine(head, mlqe_pe.refine(mqm.refine(head, layout)), samples)
-    if {"value", "severity"} & layout.roles.keys():
+    if {"value", "severity", "starts"} & layout.roles.keys():
         return layout
     # Less the columns of ids that a format has set aside, which are no candidates either.
     chosen, warnings = choose_value_column(head, names, samples, roles | {**layout.roles}, number)

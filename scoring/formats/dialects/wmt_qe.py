@@ -62,7 +62,8 @@ def _fits(row: list[str], roles: tuple[str, ...], delimiter: str) -> bool:
     if len(row) < len(roles) or (len(row) > len(roles) and delimiter != SPACES):
         return False
     if roles is _WORD:
-        return is_whole(row[-4]) and is_whole(row[-3]) and bare(row[-5]).isalpha()
+        side = bare(row[-5])
+        return is_whole(row[-3]) and (side == "MT" or (is_whole(row[-4]) and side.isalpha()))
     if PAIR.fullmatch(bare(row[0])):
         return is_whole(row[-2]) or is_value(row[-1])
     return bare(row[0]).isalpha() and not is_value(row[0]) and is_whole(row[-2])
@@ -80,20 +81,7 @@ def _layout(head: Head, above: int, delimiter: str, roles: tuple[str, ...]) -> L
     if "token" in roles and "token" not in head.schema.roles:
         refuse(head.name, "these rows tag tokens, but this task expects one per segment", start)
 
-    header = [bare(line.strip().strip("\t ,;")) for _, line in head.body[:above]]
-    # A title has several words; a single one, such as `unknown`, holds a figure's place.
-    header = [line for line in header if line[:1].isdigit() or len(line.split()) == 1]
-    while len(header) > 3 and not header[0][:1].isdigit():
-        del header[0]
-    figures = [_parse_figure(line) for line in header]
-    size, warnings = None, []
-    if len(figures) in (2, 3) and any(figure is not None for figure in figures):
-        size = ModelSize(*figures)
-    if header and (size is None or None in figures):
-        warnings.append(
-            "The model size is left out where it could not be read: the header is two or three "
-            "whole numbers, one a line (bytes on disk, parameters, ensemble size)."
-        )
+    size, warnings = read_size_header(head, above)
     labels = {
         "value": head.schema.value_name,
         "side": "MT",
@@ -109,7 +97,26 @@ def _layout(head: Head, above: int, delimiter: str, roles: tuple[str, ...]) -> L
         quoting=delimiter in ",;",
         official=True,
         size=size,
-        warnings=tuple(warnings),
+        warnings=warnings,
+    )
+
+
+def read_size_header(head: Head, above: int) -> tuple[ModelSize | None, tuple[str, ...]]:
+    """Return the model's size in the first `above` lines, and a warning if it is unreadable."""
+    header = [bare(line.strip().strip("\t ,;")) for _, line in head.body[:above]]
+    # A title has several words; a single one, such as `unknown`, holds a figure's place.
+    header = [line for line in header if line[:1].isdigit() or len(line.split()) == 1]
+    while len(header) > 3 and not header[0][:1].isdigit():
+        del header[0]
+    figures = [_parse_figure(line) for line in header]
+    size = None
+    if len(figures) in (2, 3) and any(figure is not None for figure in figures):
+        size = ModelSize(*figures)
+    if not header or (size is not None and None not in figures):
+        return size, ()
+    return size, (
+        "The model size is left out where it could not be read: the header is two or three "
+        "whole numbers, one a line (bytes on disk, parameters, ensemble size).",
     )
 
 

@@ -1,5 +1,6 @@
-"""Zip, tar and gzip, unpacked in memory within the limits."""
+"""Zip, tar and gzip, unpacked within the limits."""
 
+import errno
 import io
 import re
 import stat
@@ -7,15 +8,19 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from typing import NoReturn
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import IO, NoReturn
 
 from scoring.data import DEFAULT_LIMITS, File, Limits
 from scoring.errors import ScoringError
 from scoring.formats.allowance import UNBOUNDED, Allowance
+from scoring.formats.io.streams import CHUNK_BYTES, cut_out, read_chunks, read_part, rename, spool
 from scoring.formats.names import printable, quote
-from scoring.formats.problems import refuse, size_label
+from scoring.formats.problems import ONE_PAIR_MEND, refuse, size_label
 
 _CHUNK = 2**16
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _MAX_TAR_HEADER = 16 * 2**10
 _MAX_GLOBAL_TAR_FIELDS = 100
 _JUNK = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", ".git", ".ipynb_checkpoints"}
@@ -31,7 +36,7 @@ _UNSUPPORTED = {
 def unpack_archive(
     file: File, limits: Limits = DEFAULT_LIMITS, *, nested: bool = False
 ) -> list[File]:
-    """Unpack a zip, tar, tar.gz or gz file in memory.
+    """Unpack a zip, tar, tar.gz or gz file. Large contents go to a temporary file.
 
     Args:
         file: The archive. A file that is not packed comes back alone.
@@ -45,23 +50,54 @@ def unpack_archive(
         ScoringError: The archive is damaged, encrypted, empty or past a limit, or holds a link
             or a path that leaves it.
     """
-    return _unpack(file, limits, UNBOUNDED, nested=nested)
+    bounds = _Bounds(limits)
+    bounds.check_upload([file])
+    return _unpack(file, bounds, nested=nested)
 
 
-def _unpack(file: File, limits: Limits, allowance: Allowance, *, nested: bool) -> list[File]:
-    _check_upload(file.name, len(file.data), limits)
-    packing = _packing(file.data)
+@dataclass(frozen=True)
+class _Bounds:
+    """The limits on one upload. `mend` says what to do with one that is too large."""
+
+    limits: Limits
+    allowance: Allowance = UNBOUNDED
+    mend: str = ""
+
+    def check_upload(self, files: Sequence[File]) -> None:
+        if sum(file.size for file in files) > self.limits.upload_bytes:
+            # Packing alone may leave it past another limit, so it is never the whole advice.
+            is_packed = all(_packing(file) in ("gzip", "zip") for file in files)
+            self._refuse(
+                files[0].name if len(files) == 1 else "",
+                f"the upload is larger than the limit of {size_label(self.limits.upload_bytes)}",
+                "" if is_packed else ", gzipped",
+            )
+
+    def check_members(self, name: str, count: int) -> None:
+        if count > (limit := self.limits.archive_members):
+            refuse(name, f"more files than the limit of {limit:,} archive members")
+
+    def check_size(self, name: str, size: int) -> None:
+        if size > (limit := self.limits.unpacked_bytes):
+            self._refuse(name, f"it unpacks to more than the limit of {size_label(limit)}")
+        self.allowance.check_bytes(name, size)
+
+    def _refuse(self, name: str, cause: str, how: str = "") -> NoReturn:
+        refuse(name, f"{cause}: {self.mend}{how}" if self.mend else cause)
+
+
+def _unpack(file: File, bounds: _Bounds, *, nested: bool) -> list[File]:
+    packing = _packing(file)
     if not packing:
         return [file]
     if packing in _UNSUPPORTED:
         refuse(file.name, f"{packing} archives are not read: pack it as zip, tar.gz or gz")
     try:
-        members = _members(file, packing, limits, allowance)
-    except ScoringError:
-        raise
-    except MemoryError:
-        raise
-    except Exception:
+        members = _members(file, packing, bounds)
+    except Exception as error:
+        # A full disk is not the archive's fault.
+        if isinstance(error, ScoringError | MemoryError) or getattr(error, "errno", 0) in _NO_ROOM:
+            raise
         # On damaged input zipfile and tarfile raise a dozen types, from EOFError to RecursionError.
         refuse(file.name, "the archive is damaged or cut short: pack it again")
 
@@ -72,7 +108,7 @@ def _unpack(file: File, limits: Limits, allowance: Allowance, *, nested: bool) -
             continue
         if member.name in kept:
             refuse(file.name, f"the archive holds {quote(member.name)} twice")
-        if not nested and _packing(member.data) and not _is_document(member.name):
+        if not nested and _packing(member) and not _is_document(member.name):
             refuse(
                 file.name,
                 f"{quote(member.name)} is an archive inside an archive: pack the files only once",
@@ -87,15 +123,15 @@ def unpack_all(
     files: Sequence[File], limits: Limits, allowance: Allowance = UNBOUNDED
 ) -> list[File]:
     """Unpack the files of one upload, which share the limits. A member is named `archive/path`."""
-    _check_upload("", sum(len(file.data) for file in files), limits)
+    bounds = _Bounds(limits, allowance, ONE_PAIR_MEND)
+    bounds.check_upload(files)
     found: list[File] = []
     for file in files:
-        for member in _unpack(file, limits, allowance, nested=False):
+        for member in _unpack(file, bounds, nested=False):
             alone = member is file or member.name == _gunzipped_name(file.name)
-            found.append(File(file.name if alone else f"{file.name}/{member.name}", member.data))
-        size = sum(len(member.data) for member in found)
-        _check_contents("", len(found), size, limits)
-        allowance.check_bytes("", size)
+            found.append(rename(member, file.name if alone else f"{file.name}/{member.name}"))
+        bounds.check_members("", len(found))
+        bounds.check_size("", sum(member.size for member in found))
     return found
 
 
@@ -104,7 +140,11 @@ def _is_document(name: str) -> bool:
     return name.lower().endswith((".docx", ".odt", ".pptx"))
 
 
-def _packing(data: bytes) -> str:
+def _packing(file: File) -> str:
+    return _packing_of(read_part(file, 0, tarfile.BLOCKSIZE))
+
+
+def _packing_of(data: bytes) -> str:
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return "zip"
     if data.startswith(b"\x1f\x8b"):
@@ -114,26 +154,25 @@ def _packing(data: bytes) -> str:
     return next((name for name, magic in _UNSUPPORTED.items() if magic.match(data)), "")
 
 
-def _members(file: File, packing: str, limits: Limits, allowance: Allowance) -> list[File]:
+def _members(file: File, packing: str, bounds: _Bounds) -> list[File]:
     if packing == "zip":
-        return _unzip(file, limits, allowance)
-    if packing == "tar":
-        return _untar(file, limits)
+        return _unzip(file, bounds)
+    if packing == "gzip":
+        file = spool(file.name, _gunzip_within(file, bounds))
+    if _packing(file) == "tar":
+        return _untar(file, bounds)
+    return [rename(file, _gunzipped_name(file.name))]
+
+
+def _gunzip_within(file: File, bounds: _Bounds) -> Iterator[bytes]:
     # A tar's headers and padding are not its contents, so they get room of their own.
-    size, room, buffer = 0, 0, io.BytesIO()
-    for chunk in _gunzip(file, limits):
-        if not size and _packing(chunk) == "tar":
-            room = 4096 * limits.archive_members + tarfile.RECORDSIZE
+    size = room = 0
+    for chunk in _gunzip(file, bounds):
+        if not size and _packing_of(chunk) == "tar":
+            room = 4096 * bounds.limits.archive_members + tarfile.RECORDSIZE
         size += len(chunk)
-        _check_contents(file.name, 1, size - room, limits)
-        # Past the allowance it is only measured, which takes no memory.
-        if size - room <= allowance.unpacked_bytes:
-            buffer.write(chunk)
-    allowance.check_bytes(file.name, size - room)
-    data = buffer.getvalue()
-    if _packing(data) == "tar":
-        return _untar(File(file.name, data), limits)
-    return [File(_gunzipped_name(file.name), data)]
+        bounds.check_size(file.name, size - room)
+        yield chunk
 
 
 def _gunzipped_name(name: str) -> str:
@@ -142,28 +181,35 @@ def _gunzipped_name(name: str) -> str:
     return stem if stem.strip(".") else "unpacked"
 
 
-def _gunzip(file: File, limits: Limits) -> Iterator[bytes]:
+def _gunzip(file: File, bounds: _Bounds) -> Iterator[bytes]:
     """Unlike `gzip.open`, this bounds the number of concatenated streams."""
-    source = io.BytesIO(file.data)
-    end = len(file.data.rstrip(b"\x00"))
     streams = 0
-    while source.tell() < end:
-        streams += 1
-        _check_contents(file.name, streams, 0, limits)
-        inflater = zlib.decompressobj(wbits=31)
-        while not inflater.eof:
-            packed = inflater.unconsumed_tail or source.read(_CHUNK)
-            chunk = inflater.decompress(packed, 16 * _CHUNK)
-            if not (packed or chunk):
-                raise EOFError
-            yield chunk
-        source.seek(-len(inflater.unused_data), io.SEEK_CUR)
+    with file.open() as source:
+        while _has_more_than_padding(source):
+            streams += 1
+            bounds.check_members(file.name, streams)
+            inflater = zlib.decompressobj(wbits=31)
+            while not inflater.eof:
+                packed = inflater.unconsumed_tail or source.read(_CHUNK)
+                chunk = inflater.decompress(packed, CHUNK_BYTES)
+                if not (packed or chunk):
+                    raise EOFError
+                yield chunk
+            source.seek(-len(inflater.unused_data), io.SEEK_CUR)
 
 
-def _unzip(file: File, limits: Limits, allowance: Allowance) -> list[File]:
+def _has_more_than_padding(source: IO[bytes]) -> bool:
+    start = source.tell()
+    found = any(chunk.strip(b"\x00") for chunk in iter(lambda: source.read(_CHUNK), b""))
+    source.seek(start)
+    return found
+
+
+def _unzip(file: File, bounds: _Bounds) -> list[File]:
     # ZipFile builds an object for every entry before it can be asked how many there are.
-    _check_contents(file.name, file.data.count(b"PK\x01\x02") // 20, 0, limits)
-    with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
+    marks = sum(chunk.count(b"PK\x01\x02") for chunk in read_chunks(file))
+    bounds.check_members(file.name, marks // 20)
+    with file.open() as source, zipfile.ZipFile(source) as archive:
         if {"xl/workbook.xml", "META-INF/manifest.xml"}.intersection(archive.namelist()):
             refuse(file.name, "this is a spreadsheet's own file: save it as CSV or TSV")
         entries = []
@@ -178,27 +224,38 @@ def _unzip(file: File, limits: Limits, allowance: Allowance) -> list[File]:
                 refuse(file.name, "the zip uses an unusual compression: pack it with Deflate")
             if name and not info.filename.endswith(("/", "\\")):
                 entries.append((name, info))
-        size = sum(info.file_size for _, info in entries)
-        _check_contents(file.name, len(entries), size, limits)
-        allowance.check_bytes(file.name, size)
-        members = []
-        for name, info in entries:
-            with archive.open(info) as stream:
-                members.append(File(name, stream.read(info.file_size + 1)))
-        return members
+        sizes = [info.file_size for _, info in entries]
+        bounds.check_members(file.name, len(entries))
+        bounds.check_size(file.name, sum(sizes))
+        chunks = (chunk for _, info in entries for chunk in _read_member(archive, info))
+        contents = spool(file.name, chunks)
+    places = zip(entries, accumulate(sizes, initial=0), sizes, strict=False)
+    return [cut_out(contents, name, start, size) for (name, _), start, size in places]
 
 
-class _TarHeaders(io.BytesIO):
+def _read_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Iterator[bytes]:
+    size = 0
+    with archive.open(info) as stream:
+        while chunk := stream.read(CHUNK_BYTES):
+            size += len(chunk)
+            yield chunk
+    if size != info.file_size:
+        raise EOFError
+
+
+class _TarHeaders(io.RawIOBase):
     """A tar from which `tarfile` reads only headers, and only so much of them.
 
     `tarfile` reads a pax or long-name header whole, and some releases parse it in quadratic time.
     The bound is on the stream because no hook of `TarInfo` is called by every Python.
     """
 
-    def __init__(self, file: File, limits: Limits) -> None:
-        super().__init__(file.data)
-        self._name = file.name
+    def __init__(self, name: str, source: IO[bytes], limits: Limits) -> None:
+        self._name, self._source = name, source
         self._budget = 2**20 + 20 * tarfile.BLOCKSIZE * limits.archive_members
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
+        return self._source.seek(offset, whence)
 
     def read(self, size: int | None = -1, /) -> bytes:
         if size is None or not 0 <= size <= _MAX_TAR_HEADER:
@@ -206,16 +263,20 @@ class _TarHeaders(io.BytesIO):
         self._budget -= size * size // tarfile.BLOCKSIZE
         if self._budget < 0:
             self.refuse("it has more headers than the limit on archive members allows")
-        return super().read(size)
+        return self._source.read(size)
 
     def refuse(self, cause: str) -> NoReturn:
         refuse(self._name, f"the archive is damaged or unusual, since {cause}: pack it as a zip")
 
 
-def _untar(file: File, limits: Limits) -> list[File]:
+def _untar(file: File, bounds: _Bounds) -> list[File]:
     members: list[File] = []
-    size, headers = 0, _TarHeaders(file, limits)
-    with tarfile.open(fileobj=headers, mode="r:") as archive:
+    size = 0
+    with (
+        file.open() as source,
+        _TarHeaders(file.name, source, bounds.limits) as headers,
+        tarfile.open(fileobj=headers, mode="r:") as archive,
+    ):
         for info in archive:
             # These are copied for every member that follows.
             if len(archive.pax_headers) > _MAX_GLOBAL_TAR_FIELDS:
@@ -226,10 +287,11 @@ def _untar(file: File, limits: Limits) -> list[File]:
             if not info.isreg() or info.issparse() or not name or info.size < 0:
                 _refuse_link(file.name, name)
             size += info.size
-            _check_contents(file.name, len(members) + 1, size, limits)
-            if info.offset_data + info.size > len(file.data):
+            bounds.check_members(file.name, len(members) + 1)
+            bounds.check_size(file.name, size)
+            if info.offset_data + info.size > file.size:
                 raise EOFError
-            members.append(File(name, file.data[info.offset_data : info.offset_data + info.size]))
+            members.append(cut_out(file, name, info.offset_data, info.size))
     return members
 
 
@@ -244,15 +306,3 @@ def _member_name(archive: str, raw: str) -> str:
 
 def _refuse_link(archive: str, name: str) -> NoReturn:
     refuse(archive, f"{quote(name)} is a link or a special file: pack the file itself")
-
-
-def _check_upload(name: str, size: int, limits: Limits) -> None:
-    if size > limits.upload_bytes:
-        refuse(name, f"the upload is larger than the limit of {size_label(limits.upload_bytes)}")
-
-
-def _check_contents(name: str, members: int, size: int, limits: Limits) -> None:
-    if members > limits.archive_members:
-        refuse(name, f"more files than the limit of {limits.archive_members:,} archive members")
-    if size > limits.unpacked_bytes:
-        refuse(name, f"it unpacks to more than the limit of {size_label(limits.unpacked_bytes)}")

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from scoring.formats.tables.layout import Layout
+from scoring.data import Spans
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,14 +28,19 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Rows by their lines, and their columns by role: as text, or parsed already as `numbers`."""
+    """Rows by their lines, and their columns by role: as text, or parsed already as `numbers`.
+
+    The owners of its `spans` are its rows, from 0.
+    """
 
     lines: Sequence[int]
     columns: Mapping[str, Column]
     numbers: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    spans: Spans | None = None
 
     @classmethod
-    def from_fields(cls, layout: Layout, lines: Sequence[int], fields: list[str]) -> Self:
-        """Make a block from all of its rows' fields in one flat list."""
-        width = len(layout.fields)
-        return cls(lines, {role: Column(fields[at::width]) for role, at in layout.roles.items()})
+    def from_fields(
+        cls, roles: Mapping[str, int], width: int, lines: Sequence[int], fields: list[str]
+    ) -> Self:
+        """Make a block from all of its rows' fields in one flat list, `width` of them a row."""
+        return cls(lines, {role: Column(fields[at::width]) for role, at in roles.items()})

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scoring.data import Floats
-from scoring.formats.names import clean_name, quote
+from scoring.formats.names import MAX_ID, clean_name, quote
 
 Codes = NDArray[np.int32]
 
@@ -129,15 +129,25 @@ def parse_whole_numbers(
     return np.where(codes > 0, -1, values).astype(np.int64), codes
 
 
+def _clean_cell(cell: str) -> str:
+    return clean_name(bare(cell))
+
+
+def clean_id(cell: str) -> str:
+    """An id is kept as it is. Of one that is too long, enough is kept to tell so."""
+    return bare(cell)[: MAX_ID + 1]
+
+
 class Vocabulary:
     """The names in one column, numbered as they first appear."""
 
-    def __init__(self) -> None:
+    def __init__(self, clean: Callable[[str], str] = _clean_cell) -> None:
         self.codes: dict[str, int] = {}
+        self._clean = clean
 
     def column(self, cells: Sequence[str]) -> NDArray[np.signedinteger[Any]]:
         """Return the cells' codes, in the smallest type that has room to spare."""
-        known = self.codes
-        local = {c: known.setdefault(clean_name(bare(c)), len(known)) for c in dict.fromkeys(cells)}
+        known, clean = self.codes, self._clean
+        local = {c: known.setdefault(clean(c), len(known)) for c in dict.fromkeys(cells)}
         dtype = np.min_scalar_type(-len(known) - 2)
         return np.fromiter(map(local.__getitem__, cells), dtype, len(cells))

@@ -29,8 +29,8 @@ _MAX_ID = 2**30
 def is_suited(head: Head, layout: Layout) -> bool:
     """Return whether a file is large, and a table with one value a row."""
     lists_tags = "token" in head.schema.roles and "token" not in layout.roles
-    is_table = layout.delimiter != WHOLE_LINE and not layout.cut and not lists_tags
-    return is_table and "value" in layout.roles and len(head.text.data) >= MIN_FILE_BYTES
+    is_table = layout.delimiter != WHOLE_LINE and not (layout.cut or layout.convert or lists_tags)
+    return is_table and "value" in layout.roles and head.text.end >= MIN_FILE_BYTES
 
 
 def cut_ahead(
@@ -40,7 +40,7 @@ def cut_ahead(
 
     They end when the generator is closed, so none outlives a reading or meets a fork.
     """
-    if len(head.text.data) < MIN_THREADED_BYTES:
+    if head.text.end < MIN_THREADED_BYTES:
         yield from ((piece, cut_block(piece, layout, head)) for piece in pieces)
         return
     pending: deque[tuple[bytes, Future[Block | None]]] = deque()
@@ -61,9 +61,8 @@ def cut_block(piece: bytes, layout: Layout, head: Head) -> Block | None:
     if head.schema.values and head.schema.values.is_number:
         dtypes["value"] = np.float64
     # Arrow would take 0x10 for an id.
-    if "segment" in layout.roles and not any(
-        x in piece and b"0" + x in piece for x in (b"x", b"X")
-    ):
+    has_numbers = "segment" in layout.roles and not head.schema.allows_text_ids
+    if has_numbers and not any(x in piece and b"0" + x in piece for x in (b"x", b"X")):
         dtypes["segment"] = np.int32
     if _needs_attention(piece, layout, "value" in dtypes) or (quoted and piece.count(b'"') % 2):
         return None

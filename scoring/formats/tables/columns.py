@@ -6,10 +6,14 @@ from collections.abc import Sequence
 from scoring.formats.names import quote
 from scoring.formats.problems import refuse
 from scoring.formats.tables.cells import bare
-from scoring.formats.tables.layout import Head
+from scoring.formats.tables.layout import Head, Purpose
+from scoring.formats.tables.texts import LENGTHS
 
 # The kinds of human annotation that WMT24's rows name.
 ANNOTATIONS = frozenset({"DA", "MQM", "ESA"})
+
+# The heading under which ids are text, whatever they look like.
+TEXT_ID = "textid"
 
 # Each role's names in tiers. The first tier that a header uses decides, and two names from one
 # tier could each be the column, so they are refused. `token` is a token's index, `tokens` their
@@ -18,6 +22,7 @@ _SYNONYMS = {
     "segment": (
         "segment segmentid segid seg sid segmentnumber segmentno segno segnum segmentindex segidx "
         "segmentidx sentenceid sentid sentencenumber position ratedsegment",
+        TEXT_ID,
         "globalsegid",
         "id",
         "item itemid line lineid lineno linenumber",
@@ -36,6 +41,8 @@ _SYNONYMS = {
     "side": ("side",),
     "index": ("index idx unnamed0 row",),
 }
+_TRANSLATION = "mt translation hypothesis hypothesissegment hyp target tgt"
+_SOURCE = "src source sourcesegment original"
 # Columns that describe a row. They do not mark a line as a header, and the first of a tier counts.
 _DESCRIPTIVE = {
     "source language": ("sourcelang srclang sourcelanguage srclanguage",),
@@ -43,9 +50,19 @@ _DESCRIPTIVE = {
     "document": ("document doc documentname docname", "documentid docid"),
     "translation": (
         "mttok tokmt mttokens targettok",
-        "mt translation hypothesis hyp target tgt",
-        "src source original",
+        _TRANSLATION,
+        _SOURCE,
     ),
+    "source": (_SOURCE,),
+    "screen": ("screen screenid",),
+    "starts": ("starts startindices startid startids",),
+    "ends": ("ends endindices endid endids",),
+    "severities": ("severities errortypes", "error errors"),
+    # As `write_manifest` calls them.
+    "translated": ("translated",),
+    "length": ("characters",),
+    "utf8 length": ("utf8bytes",),
+    "utf16 length": ("utf16units",),
 }
 _FIRST_COUNTS = {"index", "method", *_DESCRIPTIVE}
 ROLE_NAMES = frozenset(
@@ -65,10 +82,16 @@ def find_roles(
 
     `samples` are the first rows under the header, which is on `line`.
     """
-    wanted = head.schema.roles
+    wanted, synonyms = head.schema.roles, _SYNONYMS | _DESCRIPTIVE
+    if "length" in wanted:
+        # Offsets count in the translation itself, and only a manifest may state its length.
+        synonyms["translation"] = (_TRANSLATION,)
+        wanted |= {*LENGTHS}
+        if head.schema.purpose is not Purpose.MANIFEST:
+            wanted -= {*LENGTHS}
     normals = [normal(name) for name in names]
     roles = {}
-    for role, tiers in (_SYNONYMS | _DESCRIPTIVE).items():
+    for role, tiers in synonyms.items():
         for tier in tiers if role in wanted else ():
             places = places_named(normals, tier)
             if len(places) > 1 and role not in _FIRST_COUNTS:
@@ -76,6 +99,8 @@ def find_roles(
             if places:
                 roles[role] = places[0]
                 break
+    if "segment" not in roles and (place := _find_text_ids(head, len(names), samples)) is not None:
+        roles["segment"] = place
     if not normals[0] and len(names) > 1:
         roles.setdefault("index", 0)
     if "segment" in roles:
@@ -89,6 +114,14 @@ def find_roles(
             if cells and cells <= ANNOTATIONS and place not in roles.values():
                 roles.setdefault("annotation", place)
     return roles
+
+
+def _find_text_ids(head: Head, width: int, samples: Sequence[Sequence[str]]) -> int | None:
+    """Return the column that holds the test set's ids, whatever it is called."""
+    for place in range(width if head.schema.text_ids else 0):
+        if any(map(head.schema.is_text_id, cells_of(samples, place))):
+            return place
+    return None
 
 
 def places_named(normals: Sequence[str], synonyms: str) -> list[int]:
@@ -111,6 +144,10 @@ def find_id_column(normals: Sequence[str]) -> int | None:
     """Return the column of a table of inputs whose name best says that it holds the ids."""
     tiers = (places_named(normals, tier) for tier in _SYNONYMS["segment"] + _SYNONYMS["index"])
     return next((places[0] for places in tiers if places), None)
+
+
+def names_ids(name: str) -> bool:
+    return normal(name) in " ".join(_SYNONYMS["segment"]).split()
 
 
 def names_documents(normals: Sequence[str]) -> bool:

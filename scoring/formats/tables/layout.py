@@ -5,11 +5,14 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import chain, islice
+from itertools import islice
 from typing import Self
 
 from scoring.data import Limits, ModelSize
 from scoring.formats.io.text import Text
+from scoring.formats.problems import Problems
+from scoring.formats.tables.blocks import Block
+from scoring.formats.tables.cells import Faults, bare, is_value, is_whole
 from scoring.formats.tables.values import ValueType
 
 SPACES = " "
@@ -44,6 +47,21 @@ class Schema:
     values: ValueType | None
     # A header to suggest in messages.
     example: str
+    # The ids of the test sets whose ids are text, where those are known.
+    text_ids: frozenset[str] = frozenset()
+    # Which of WMT26's tasks this is, from 1, or 0 for none.
+    wmt26_task: int = 0
+
+    @property
+    def allows_text_ids(self) -> bool:
+        return bool(self.text_ids) or self.purpose is not Purpose.PREDICTIONS
+
+    def is_text_id(self, cell: str) -> bool:
+        """Return whether a cell is a test set's id that cannot be mistaken for a value."""
+        return bare(cell) in self.text_ids and not is_value(cell)
+
+    def is_id(self, cell: str) -> bool:
+        return is_whole(cell) or self.is_text_id(cell)
 
     @property
     def value_name(self) -> str:
@@ -72,6 +90,14 @@ class Layout:
     cut: Callable[[str], list[str] | None] | None = None
     # Yields each row's line and fields, for a format whose rows are not lines.
     items: Callable[[], Iterator[tuple[int, list[str]]]] | None = None
+    # Yields the rows as blocks, for a format with several rows a line.
+    blocks: Callable[[Problems, Faults], Iterator[Block]] | None = None
+    # Parses the roles of a block that only this format knows, into its numbers and spans.
+    convert: Callable[[Block, Faults], Block] | None = None
+    # True where the rows are the translations that exist, so that a cell without a row is absent.
+    lists_cells: bool = False
+    # True where a line is an item with the rows of all of its systems, and its id is text.
+    lists_items: bool = False
     counts_from_one: bool = False
     # True where `segment` is a position in the test set, from 0, whatever its ids are.
     counts_positions: bool = False
@@ -99,9 +125,10 @@ class Head:
 
     @classmethod
     def of(cls, text: Text, schema: Schema, limits: Limits) -> Self:
-        numbered = enumerate(islice(chain.from_iterable(text.blocks(2**12)), _MAX_BLANK_LINES), 1)
-        shortened = ((number, line[: limits.line_bytes + 1]) for number, line in numbered)
-        lines = list(islice((row for row in shortened if not is_blank(row[1])), HEAD_LINES))
+        numbered = enumerate(
+            islice(text.shortened_lines(limits.line_bytes + 1), _MAX_BLANK_LINES), 1
+        )
+        lines = list(islice((row for row in numbered if not is_blank(row[1])), HEAD_LINES))
         while len(lines) > 4 and sum(len(line) for _, line in lines) > _HEAD_CHARACTERS:
             lines.pop()
         # Comments above the data, and the line by which Excel is told the delimiter. The last one

@@ -10,18 +10,22 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from scoring.data import Spans
 from scoring.formats.allowance import Allowance
 from scoring.formats.io.text import check_rows
 from scoring.formats.names import clean_name
-from scoring.formats.problems import GIVE_UP, Problems, refuse
-from scoring.formats.tables import cells
+from scoring.formats.problems import GIVE_UP, ONE_PAIR_MEND, Problems, refuse
+from scoring.formats.tables import cells, ids, texts
 from scoring.formats.tables.blocks import Block, Column
-from scoring.formats.tables.layout import Head, Layout
+from scoring.formats.tables.layout import Head, Layout, Purpose
 from scoring.formats.tables.records import cut_blocks
 from scoring.formats.tables.rows import Rows, report_blank_lines
 from scoring.formats.tables.values import split_tags
 
 _Columns = dict[str, NDArray[Any]]
+# Each distinct id is kept as text, so there is a bound on them beside that on rows.
+_MAX_IDS = 2_000_000
+_NOT_NAMES = {"value", "translation", "source"}
 
 
 def parse_rows(head: Head, layout: Layout, allowance: Allowance, spent: int = 0) -> Rows:
@@ -33,7 +37,8 @@ def parse_rows(head: Head, layout: Layout, allowance: Allowance, spent: int = 0)
     parser = _BlockParser(head, layout, allowance, spent)
     lines = spent + (0 if layout.items else head.text.line_count)
     store = _ColumnStore(min(head.text.line_count, allowance.rows))
-    with closing(cut_blocks(head, layout, problems, fast=lines <= allowance.rows)) as blocks:
+    blocks = cut_blocks(head, layout, problems, parser.faults, fast=lines <= allowance.rows)
+    with closing(blocks):
         for block in blocks:
             if lines > allowance.rows:
                 # Lines that are broken from the start are the likelier cause.
@@ -49,7 +54,8 @@ def parse_rows(head: Head, layout: Layout, allowance: Allowance, spent: int = 0)
 
     columns = store.finish()
     names = {role: list(vocabulary.codes) for role, vocabulary in parser.vocabularies.items()}
-    rows = Rows(head.name, layout, columns, names, parser.faults.messages, parser.tag_lines)
+    messages, spans = parser.faults.messages, parser.join_spans()
+    rows = Rows(head.name, layout, columns, names, messages, parser.tag_lines, spans)
     if rows.is_plain and "value" in rows and not rows.tag_lines:
         report_blank_lines(rows.lines, problems)
     if problems.count or len(rows.faults) > GIVE_UP:
@@ -57,24 +63,28 @@ def parse_rows(head: Head, layout: Layout, allowance: Allowance, spent: int = 0)
         problems.check()
     if parser.values and (ambiguity := parser.values.find_ambiguity(layout.delimiter)):
         problems.stop(*ambiguity)
-    return _settle_pair(_settle_index(rows))
+    return _settle_pair(_settle_index(rows, head))
 
 
 def _without(rows: Rows, *roles: str) -> Rows:
     return replace(rows, columns={r: data for r, data in rows.columns.items() if r not in roles})
 
 
-def _settle_index(rows: Rows) -> Rows:
+def _settle_index(rows: Rows, head: Head) -> Rows:
     """A data frame's index that only counts the rows says nothing; any other is the segment."""
     if "index" not in rows:
         return rows
-    if "system" in rows and rows["system"].max() + 1 == len(rows):
-        # One row a system: the scores of whole systems, sorted by something else.
-        return rows
-    index = rows["index"][rows.starts]
-    if index[0] in (0, 1) and (np.diff(index) == 1).all():
-        return rows
-    return _without(rows.with_column("segment", rows["index"]), "index")
+    numbers, names = rows, rows.names.get("index")
+    if names is not None:
+        numbers = ids.as_numbers(rows, "index", head.limits.segment_id)
+    # One row a system: the scores of whole systems, sorted by something else.
+    of_systems = "system" in rows and int(rows["system"].max()) + 1 == len(rows)
+    index = numbers["index"][rows.starts]
+    counts_rows = index[0] in (0, 1) and (np.diff(index) == 1).all()
+    if of_systems or (counts_rows and not (names and head.schema.text_ids.issuperset(names))):
+        return numbers
+    renamed = {"segment" if role == "index" else role: found for role, found in rows.names.items()}
+    return _without(replace(rows, names=renamed).with_column("segment", rows["index"]), "index")
 
 
 def _settle_pair(rows: Rows) -> Rows:
@@ -138,16 +148,27 @@ class _BlockParser:
             "index": ("row index", self.limits.segment_id),
             "token": ("token index", self.limits.token_index),
             "tokens": ("token count", self.limits.token_index + 1),
+            "translated": ("mark of what is translated", 1),
+            **dict.fromkeys(texts.LENGTHS, ("length", self.limits.item_bytes)),
         }
-        roles = layout.roles
-        named = roles.keys() - {"value", "translation", *self.wholes}
-        self.vocabularies = {role: cells.Vocabulary() for role in named}
-        self.tag_lines = "token" in head.schema.roles and "value" in roles and "token" not in roles
+        self.vocabularies: dict[str, cells.Vocabulary] = {}
+        for role in ("segment", "index") if head.schema.allows_text_ids else ():
+            del self.wholes[role]
+        self.layout, self.wanted, roles = layout, head.schema.roles, layout.roles
+        self.tag_lines = "token" in self.wanted and "value" in roles and "token" not in roles
+        self.compares_texts = head.schema.purpose is not Purpose.MANIFEST
+        self._spans: list[Spans] = []
+        self._rows = self._span_count = 0
 
     def parse(self, block: Block) -> _Columns:
+        if self.layout.convert:
+            block = self.layout.convert(block, self.faults)
         columns = self._parse_keys(block)
         if not self.tag_lines:
             self._count(len(block.lines), "row")
+        if block.spans is not None:
+            self._keep_spans(block.spans)
+        self._rows += len(block.lines)
         if self.values and "value" in block.numbers:
             self.values.note_numbers(block.numbers["value"])
         if not self.values or "value" not in block.columns:
@@ -159,6 +180,18 @@ class _BlockParser:
         _add_faults(columns, column, codes)
         return columns | {"value": column.expand(values)}
 
+    def join_spans(self) -> Spans | None:
+        if not self._spans:
+            return None
+        parts = ((spans.owner, spans.start, spans.end, spans.major) for spans in self._spans)
+        return Spans(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _keep_spans(self, spans: Spans) -> None:
+        self._span_count += len(spans)
+        check_rows(self.file, self._span_count, "spans", self.limits, ONE_PAIR_MEND)
+        self.allowance.check_rows(self.file, self._span_count, "span")
+        self._spans.append(replace(spans, owner=spans.owner.astype(np.int32) + self._rows))
+
     def _parse_keys(self, block: Block) -> _Columns:
         """Parse every column of text but the value's."""
         lines = block.lines
@@ -169,27 +202,57 @@ class _BlockParser:
             "fault": np.zeros(len(lines), np.int8),
             **block.numbers,
         }
-        for role, vocabulary in self.vocabularies.items():
-            column = block.columns[role]
-            columns[role] = column.expand(vocabulary.column(column.cells))
-            if len(vocabulary.codes) > GIVE_UP and role != "document":
-                refuse(self.file, f"more than the limit of {GIVE_UP:,} names of a {role}")
+        for role, column in block.columns.items():
+            if role not in _NOT_NAMES and role not in self.wholes:
+                columns[role] = column.expand(self._parse_names(role, column.cells))
         for role, (what, limit) in self.wholes.items():
             if wholes := block.columns.get(role):
                 numbers, codes = cells.parse_whole_numbers(wholes.cells, what, limit, self.faults)
                 columns[role] = wholes.expand(numbers)
                 _add_faults(columns, wholes, codes)
-        if texts := block.columns.get("translation"):
-            # Only whether two texts are equal, and their counts of tokens, are ever asked.
-            words = [cells.bare(text).split() for text in texts.cells]
-            digests = [crc32(" ".join(text).encode(errors="replace")) for text in words]
-            columns["translation"] = texts.expand(np.array(digests, np.int64))
-            columns["words"] = texts.expand(np.array(list(map(len, words)), np.int32))
+        if column := block.columns.get("translation"):
+            found = self._parse_translations(column.cells)
+            columns |= {role: column.expand(data) for role, data in found.items()}
+        if column := block.columns.get("source"):
+            columns["source"] = column.expand(np.array(self._texts_of(column.cells), object))
         return columns
+
+    def _parse_names(self, role: str, names: Sequence[str]) -> NDArray[Any]:
+        is_id = role in ("segment", "index")
+        if role not in self.vocabularies:
+            self.vocabularies[role] = (
+                cells.Vocabulary(cells.clean_id) if is_id else cells.Vocabulary()
+            )
+        vocabulary = self.vocabularies[role]
+        codes = vocabulary.column(names)
+        if is_id and len(vocabulary.codes) > _MAX_IDS:
+            refuse(self.file, f"more than the limit of {_MAX_IDS:,} different ids: {ONE_PAIR_MEND}")
+        if not is_id and len(vocabulary.codes) > GIVE_UP and role not in ("document", "screen"):
+            refuse(self.file, f"more than the limit of {GIVE_UP:,} names of a {role}")
+        return codes
+
+    def _parse_translations(self, found: Sequence[str]) -> _Columns:
+        columns: _Columns = {}
+        if self.wanted & {"length", "text"}:
+            plain = self._texts_of(found)
+            # A shared task's scorer measured a cell as it stands, and a layout may follow it.
+            is_own = self.layout.convert or not self.layout.quoting
+            measured = [cell.strip() for cell in found] if is_own else plain
+            columns = texts.text_columns(measured, self.wanted - {"text"})
+            columns |= texts.text_columns(plain, self.wanted - {"length"})
+        if self.compares_texts:
+            words = [cells.bare(text).split() for text in found]
+            digests = [crc32(" ".join(text).encode(errors="replace")) for text in words]
+            columns["translation"] = np.array(digests, np.int64)
+            columns["words"] = np.array(list(map(len, words)), np.int32)
+        return columns
+
+    def _texts_of(self, found: Sequence[str]) -> list[str]:
+        return list(map(texts.unquote if self.layout.delimiter == "\t" else str.strip, found))
 
     def _count(self, count: int, noun: str) -> None:
         self.count += count
-        check_rows(self.file, self.count, f"{noun}s", self.limits)
+        check_rows(self.file, self.count, f"{noun}s", self.limits, ONE_PAIR_MEND)
         self.allowance.check_rows(self.file, self.count, noun)
 
     def _spread_tags(self, columns: _Columns, lines: Sequence[str]) -> tuple[_Columns, Column]:

@@ -10,7 +10,7 @@ from scoring.formats.names import counted, listing
 from scoring.formats.problems import GIVE_UP, Problems
 from scoring.formats.tables import columnar
 from scoring.formats.tables.blocks import Block
-from scoring.formats.tables.cells import BadCell
+from scoring.formats.tables.cells import BadCell, Faults
 from scoring.formats.tables.layout import (
     SPACES,
     WHOLE_LINE,
@@ -25,14 +25,18 @@ _ITEMS_A_BLOCK = 10_000
 
 
 def cut_blocks(
-    head: Head, layout: Layout, problems: Problems, *, fast: bool
+    head: Head, layout: Layout, problems: Problems, faults: Faults, *, fast: bool
 ) -> Generator[Block, None, None]:
     """Yield a file's rows in blocks, which may be empty. Broken lines go to `problems`."""
-    if layout.items:
+    if layout.blocks:
+        yield from layout.blocks(problems, faults)
+    elif layout.items:
         items = layout.items()
         while rows := list(islice(items, _ITEMS_A_BLOCK)):
             fields = [field for _, row in rows for field in row]
-            yield Block.from_fields(layout, [line for line, _ in rows], fields)
+            yield Block.from_fields(
+                layout.roles, len(layout.fields), [line for line, _ in rows], fields
+            )
     elif fast and columnar.is_suited(head, layout):
         pieces = _skip_lines(head.text.pieces(columnar.BLOCK_BYTES), layout.start - 1)
         with closing(columnar.cut_ahead(pieces, layout, head)) as cut:
@@ -79,7 +83,7 @@ class _LineCutter:
                 first += self._at
                 # A quoted field that ran past the piece's end has drawn in the next piece.
                 lines = lines[self._at :]
-                yield Block.from_fields(self._layout, numbers, fields)
+                yield Block.from_fields(self._layout.roles, self._width, numbers, fields)
                 if self._problems.count > GIVE_UP:
                     self._problems.check()
 

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from scoring.data import Floats
-from scoring.formats.names import pair_key
+from scoring.data import Floats, SegmentId, Spans
+from scoring.formats.names import pair_key, quote, quote_id
 from scoring.formats.problems import Ints, Problems
 from scoring.formats.tables.layout import WHOLE_LINE, Layout
 
@@ -17,7 +17,8 @@ from scoring.formats.tables.layout import WHOLE_LINE, Layout
 class Rows:
     """Columns by role, and `line` and `fault`. A column of names holds codes into `names`.
 
-    A line of tags becomes one row a tag, with its `token` index; `tag_lines` is then true.
+    A line of tags becomes one row a tag, with its `token` index; `tag_lines` is then true. Text
+    ids are names too (see `ids`). The owners of `spans` are the rows, from 0.
     """
 
     file: str
@@ -26,6 +27,7 @@ class Rows:
     names: dict[str, list[str]]
     faults: list[str]
     tag_lines: bool = False
+    spans: Spans | None = None
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -53,7 +55,7 @@ class Rows:
     def is_plain(self) -> bool:
         """Whether each line is nothing but one segment's values."""
         layout = self.layout
-        return layout.delimiter == WHOLE_LINE and not (layout.cut or layout.items)
+        return layout.delimiter == WHOLE_LINE and not (layout.cut or layout.items or layout.blocks)
 
     def take(self, keep: NDArray[np.bool_]) -> Self:
         """Return the rows where `keep` is true. Rows that stand together are not copied."""
@@ -62,7 +64,13 @@ class Rows:
         first = int(keep.argmax())
         run = slice(first, first + np.count_nonzero(keep))
         chosen = run if keep[run].all() else np.flatnonzero(keep)
-        return replace(self, columns={role: data[chosen] for role, data in self.columns.items()})
+        columns = {role: data[chosen] for role, data in self.columns.items()}
+        if (spans := self.spans) is not None:
+            kept, rows = keep[spans.owner], keep.cumsum(dtype=np.int32) - 1
+            spans = Spans(
+                rows[spans.owner[kept]], spans.start[kept], spans.end[kept], spans.major[kept]
+            )
+        return replace(self, columns=columns, spans=spans)
 
     def with_column(self, role: str, data: NDArray[Any]) -> Self:
         return replace(self, columns={**self.columns, role: data})
@@ -90,6 +98,35 @@ class Rows:
     def name_at(self, role: str, row: int) -> str:
         return self.names[role][self[role][row]]
 
+    @property
+    def has_text_ids(self) -> bool:
+        return "segment" in self.names
+
+    def ids_of(self, numbers: Ints) -> tuple[SegmentId, ...]:
+        """Return the ids that some items of the column `segment` stand for."""
+        if self.has_text_ids:
+            return tuple(self.names["segment"][code] for code in numbers.tolist())
+        return tuple(numbers.tolist())
+
+    def name_segment(self, segment: SegmentId) -> str:
+        noun = "item" if self.layout.lists_items else "segment"
+        return f"{noun} {quote_id(segment) if isinstance(segment, str) else segment}"
+
+    def segment_at(self, row: int) -> str:
+        """Name a row's segment for a message."""
+        return self.name_segment(*self.ids_of(self["segment"][row : row + 1]))
+
+    def describe(self, row: int) -> str:
+        """Name a row's token, segment and system for a message, as far as it has them."""
+        parts = []
+        if "token" in self and not self.tag_lines:
+            parts.append(f"token {self['token'][row]}")
+        if "segment" in self and self["segment"][row] >= 0:
+            parts.append(self.segment_at(row))
+        if "system" in self:
+            parts.append(f"the system {quote(self.name_at('system', row))}")
+        return " of ".join(parts)
+
     def where(self, role: str, wanted: Sequence[bool]) -> Self:
         """Return the rows whose name is wanted; `wanted` runs along `names[role]`."""
         if all(wanted):
@@ -112,7 +149,13 @@ class Rows:
         fault = self["fault"]
         if not fault.any():
             return
-        problems.add_each(np.flatnonzero(fault), lambda row: self.faults[fault[row]], self.lines)
+
+        def explain(row: int) -> str:
+            # A line of many rows does not show by itself which one is meant.
+            place = self.describe(row) if self.layout.lists_items else ""
+            return f"{place}: {self.faults[fault[row]]}" if place else self.faults[fault[row]]
+
+        problems.add_each(np.flatnonzero(fault), explain, self.lines)
 
 
 def report_blank_lines(lines: Ints, problems: Problems) -> None:

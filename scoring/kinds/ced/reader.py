@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scoring.data import File, Target
+from scoring.data import Example, File, Target
 from scoring.formats import samples
 from scoring.formats.dialects import (
     array,
@@ -36,11 +36,25 @@ class CriticalErrorReader(Reader):
         plain.detect,
     )
     example = "segment,label"
+    summary = "Label every segment `ERR` if it has a critical error, and `NOT` otherwise."
     description = (
-        f"Label every segment `ERR` or `NOT`. {samples.SIZE_HEADER_HELP} Then write one "
-        "tab-separated row per segment: `pair, method, segment, label`, with the test set's ids, "
-        "or counted from 0 where it has none. One label a line in the test set's order also "
-        f"works, as does CSV, TSV or JSON with `segment` and `label`. {samples.PACKING_HELP}"
+        f"{summary} Write one label a line in the test set's order, or CSV, TSV or JSON with "
+        "`segment` and `label`, or WMT's tab-separated rows of `pair, method, segment, label`. "
+        f"{samples.SIZE_HEADER_HELP} {samples.IDS_HELP} {samples.PACKING_HELP}"
+    )
+    examples = (
+        Example("One label a line", "NOT\nERR\nNOT\n", samples.ORDER_HELP),
+        Example(
+            "A table: CSV or TSV",
+            "segment,label\n0,NOT\n1,ERR\n2,NOT\n",
+            f"{samples.IDS_HELP} JSON with these keys also works.",
+        ),
+        Example(
+            "WMT's rows: pair, method, segment, label",
+            f"{samples.SIZE_HEADER}"
+            "en-de\tMy method\t0\tNOT\nen-de\tMy method\t1\tERR\nen-de\tMy method\t2\tNOT\n",
+            samples.WMT_HELP,
+        ),
     )
 
     def write_sample(self, pair: str, target: Target) -> File:

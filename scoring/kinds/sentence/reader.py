@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scoring.data import File, Floats, Gold, Manifest, Target
+from scoring.data import Example, File, Floats, Gold, Manifest, Target
 from scoring.formats import samples
 from scoring.formats.dialects import (
     array,
@@ -41,12 +41,27 @@ class SentenceReader(Reader):
     )
     roles = {Purpose.GOLD: {"annotator", "translation"}}
     example = "segment,score"
+    summary = f"Give a score for every segment. {samples.DIRECTION_HELP}"
     description = (
-        f"Score every segment. {samples.DIRECTION_HELP} {samples.SIZE_HEADER_HELP} Then write one "
-        "tab-separated row per segment: `pair, method, segment, score`, with the test set's ids, "
-        "or counted from 0 where it has none. One score a line in the test set's order also "
-        "works, as do CSV, TSV or JSON with `segment` and `score`, and the output of COMET, "
-        f"MetricX and sacreBLEU. {samples.PACKING_HELP}"
+        f"{summary} Write one score a line in the test set's order, or CSV, TSV or JSON with "
+        "`segment` and `score`, or WMT's tab-separated rows of `pair, method, segment, score`. "
+        f"{samples.SIZE_HEADER_HELP} {samples.IDS_HELP} The output of COMET, MetricX and "
+        f"sacreBLEU also works. {samples.PACKING_HELP}"
+    )
+    examples = (
+        Example("One score a line", "0.52\n-0.13\n0.87\n", samples.ORDER_HELP),
+        Example(
+            "A table: CSV or TSV",
+            "segment,score\n0,0.52\n1,-0.13\n2,0.87\n",
+            f"{samples.IDS_HELP} JSON with these keys also works, as does the output of COMET, "
+            "MetricX and sacreBLEU.",
+        ),
+        Example(
+            "WMT's rows: pair, method, segment, score",
+            f"{samples.SIZE_HEADER}"
+            "en-de\tMy method\t0\t0.52\nen-de\tMy method\t1\t-0.13\nen-de\tMy method\t2\t0.87\n",
+            samples.WMT_HELP,
+        ),
     )
 
     def write_sample(self, pair: str, target: Target) -> File:

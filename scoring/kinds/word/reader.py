@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from scoring.data import File, Floats, Gold, Limits, Manifest, Target
+from scoring.data import Example, File, Floats, Gold, Limits, Manifest, Target
 from scoring.errors import ScoringError
 from scoring.formats import alignment, gold, samples
 from scoring.formats.dialects import (
@@ -56,11 +56,23 @@ class WordReader(Reader):
     }
     example = "segment,token_index,label"
     manifest_example = "segment,tokens"
+    summary = "Tag every token of each translation `OK` or `BAD`."
     description = (
-        f"Tag every token of the translation `OK` or `BAD`. {samples.SIZE_HEADER_HELP} Then write "
-        "one tab-separated row per token: `pair, method, MT, segment, token index, token, tag`, "
-        "with tokens counted from 0. One line of tags per segment, in the test set's order, also "
-        f"works. {samples.PACKING_HELP}"
+        f"{summary} Write one line of tags a segment in the test set's order, or WMT's "
+        "tab-separated rows of `pair, method, MT, segment, token index, token, tag`, with tokens "
+        f"counted from 0. {samples.SIZE_HEADER_HELP} {samples.PACKING_HELP}"
+    )
+    examples = (
+        Example("One line of tags a segment", "OK BAD\nOK\n", samples.ORDER_HELP),
+        Example("A table: CSV or TSV", "segment,tags\n0,OK BAD\n1,OK\n", samples.IDS_HELP),
+        Example(
+            "WMT's rows: pair, method, MT, segment, token index, token, tag",
+            f"{samples.SIZE_HEADER}"
+            "en-de\tMy method\tMT\t0\t0\tGuten\tOK\n"
+            "en-de\tMy method\tMT\t0\t1\tAbend\tBAD\n"
+            "en-de\tMy method\tMT\t1\t0\tDanke\tOK\n",
+            f"Tokens count from 0. {samples.WMT_HELP}",
+        ),
     )
 
     def write_sample(self, pair: str, target: Target) -> File:
@@ -115,17 +127,15 @@ class WordReader(Reader):
             places = place_predicted_ids(rows, manifest, problems, warnings)
         else:
             places = _place_in_order(rows, manifest, problems)
-        wanted, numbers = np.asarray(manifest.tokens), alignment.numbering(rows, manifest)
+        wanted, name = np.asarray(manifest.tokens), alignment.name_segments(rows, manifest)
         # Gold does not say how long a hallucination is, so its own manifest has no tokens there.
         spare = (places >= 0) & (wanted[places] == 0)
         if spare.any():
-            ids = listing(map(str, numbers[np.unique(places[spare])]))
+            ids = listing(name(at).removeprefix("segment ") for at in np.unique(places[spare]))
             warnings.append(f"Tags are skipped for segments without tokens in the test set: {ids}.")
         rows, places = _drop_gaps(rows, np.where(spare, -1, places), wanted, warnings)
         cells = _place_tokens(rows, places, manifest, problems)
-        alignment.report_missing(
-            places, wanted > 0, lambda at: f"segment {numbers[at]} is missing", problems
-        )
+        alignment.report_missing_segments(rows, places, manifest, problems, wanted > 0)
         problems.check()
         if _may_count_gaps(wanted):
             warnings.append(f"Every {_ODD_COUNTS}")
@@ -140,7 +150,7 @@ class WordReader(Reader):
         if "segment" in rows and options.manifest:
             places = gold.place_late_ids(rows, manifest, problems, notes)
         elif "segment" in rows:
-            places = alignment.find_places(manifest.segments, rows["segment"])
+            places = alignment.find_places(alignment.id_numbers(manifest), rows["segment"])
         else:
             # Any count but 0 will do where the counts are still to come from the file.
             shape = options.manifest or replace(manifest, tokens=(1,) * len(manifest.segments))
@@ -271,7 +281,8 @@ def _place_tokens(rows: Rows, places: Ints, manifest: Manifest, problems: Proble
     problems.add_each(
         wrong[np.argsort(first_rows[wrong])],
         lambda at: (
-            f"segment {manifest.segments[present[at]]} has {counted(given[at], 'tag')} for "
+            f"{rows.name_segment(manifest.segments[present[at]])} has "
+            f"{counted(given[at], 'tag')} for "
             f"{counted(expected[at], 'token')}: {mend}"
         ),
         rows.lines[first_rows],
@@ -279,7 +290,7 @@ def _place_tokens(rows: Rows, places: Ints, manifest: Manifest, problems: Proble
     problems.add_each(
         np.flatnonzero(usable & ~inside & ~np.isin(places, present[wrong])),
         lambda row: (
-            f"segment {manifest.segments[places[row]]} has no token {tokens[row]}: "
+            f"{rows.name_segment(manifest.segments[places[row]])} has no token {tokens[row]}: "
             f"its tokens run 0–{wanted[places[row]] - 1}"
         ),
         rows.lines,

@@ -1,4 +1,4 @@
-"""Oversized input at the real limits, read in a process with little memory and CPU time."""
+"""Oversized input, read in a process with little memory and CPU time."""
 
 import gzip
 import io
@@ -21,19 +21,22 @@ MB = 2**20
 READER = """
 import os, resource, sys, traceback
 from pathlib import Path
-from scoring.data import File, Manifest, Target
+from scoring.data import File, Limits, Manifest, Target
 from scoring.errors import ScoringError
 from scoring.reading import read_gold, read_predictions
+
+# Lower than the defaults, so that the files past them are quick to make.
+LIMITS = Limits(upload_bytes=2**26, unpacked_bytes=2**28, rows=4_000_000)
 
 def read(role, kind, path, megabytes):
     resource.setrlimit(resource.RLIMIT_AS, (int(megabytes) * 2**20,) * 2)
     resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
     file = File("upload", Path(path).read_bytes())
     if role == "gold":
-        read_gold(kind, file)
+        read_gold(kind, file, limits=LIMITS)
     else:
         manifest = Manifest(tuple(range(200)), ("A",), (2,) * 200)
-        read_predictions(kind, [file], {"en-de": Target(manifest)})
+        read_predictions(kind, [file], {"en-de": Target(manifest)}, limits=LIMITS)
 
 for line in sys.stdin:
     if child := os.fork():
@@ -106,7 +109,12 @@ def sparse_table():
 
 CASES = {
     "large upload": ("sentence", lambda: b"1" * (64 * MB + 1), "limit of 64 MB"),
-    "gzip bomb": ("sentence", lambda: gzip.compress(b"1" * 8 * MB) * 900, "limit of 256 MB"),
+    "gzip bomb": ("sentence", lambda: gzip.compress(b"1" * 8 * MB) * 900, "too much for the 200"),
+    "gold that is a gzip bomb": (
+        "sentence",
+        lambda: gzip.compress(b"1" * 8 * MB) * 900,
+        "limit of 256 MB",
+    ),
     "zip bomb": (
         "sentence",
         lambda: zipped(dict.fromkeys(map(str, range(33)), b"1" * 8 * MB)),

@@ -152,7 +152,9 @@ def test_the_system_scores_of_wmt21_and_wmt25_are_read(content):
 
 def test_wmt25s_challenge_sets_are_named_and_its_kind_of_annotation_is_no_method():
     reading = upload("metrics", wmt25(wmt25_rows() + wmt25_rows(chosen="hard")))
-    assert reading.warnings == ("Challenge sets are not ranked: hard.",)
+    assert reading.warnings == (
+        "Challenge sets are not ranked: hard. Their rows stay in the file.",
+    )
     assert reading.predictions["en-de"].method == ""
 
 

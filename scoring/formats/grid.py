@@ -1,0 +1,267 @@
+"""The base of the readers whose cells are translations: one a segment, or one for each system."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from scoring.data import Assessments, Floats, Gold, Limits, Manifest, Mask, Spans, Target
+from scoring.formats import alignment, gold, manifests, reader, systems
+from scoring.formats.inputs import Inputs
+from scoring.formats.names import clean_name, listing, quote
+from scoring.formats.problems import Ints, Problems
+from scoring.formats.ratings import collect_assessments
+from scoring.formats.tables.rows import Rows
+from scoring.formats.tables.texts import LENGTHS
+
+__all__ = ["GridReader", "PlacedGold", "asked_cells", "collect_assessments", "spans_by_cell"]
+
+
+@dataclass(frozen=True)
+class PlacedGold:
+    """A gold file's rows on a manifest: each one's cell, or -1, and the gold less its values."""
+
+    cells: Ints
+    _unrated: Gold
+
+    @property
+    def manifest(self) -> Manifest:
+        return self._unrated.manifest
+
+    def to_gold(self, values: Floats, assessments: Assessments | None = None) -> Gold:
+        """Return the gold with one value a cell."""
+        values = values.reshape(self.manifest.shape)
+        return replace(self._unrated, values=values, assessments=assessments)
+
+
+class GridReader(reader.Reader):
+    """Lays rows onto a manifest's cells. Without systems, a cell is a segment."""
+
+    manifest_example = "system,segment"
+
+    def check_layout(self, head: object, layout: object) -> None:
+        """Take rows with systems and without."""
+
+    def count_values(self, manifest: Manifest) -> int:
+        count = len(manifest.segments)
+        if manifest.partial and not manifest.has_text_ids:
+            count = int(alignment.id_numbers(manifest).max())
+        return count * max(len(manifest.systems), 1)
+
+    def read_manifest(self, rows: Rows, limits: Limits) -> Manifest:
+        problems = Problems(rows.file)
+        manifest, places = manifests.read_segments(rows, problems)
+        manifest = replace(manifest, systems=tuple(sorted(filter(None, rows.present("system")))))
+        manifests.check_size(rows.file, manifest, limits)
+        cells = systems.place_cells(rows, places, manifest)
+        # Rows without a system are a further one here, so that their repeats are found too.
+        alignment.report_repeats(
+            rows, np.where(cells < 0, manifest.cell_count + places, cells), problems
+        )
+        problems.check()
+        if "translated" in rows:
+            cells = np.where(rows["translated"], cells, -1)
+        if rows.layout.lists_cells or "translated" in rows:
+            manifest = replace(manifest, absent=_find_unlisted(cells, manifest))
+        return _with_lengths(manifest, rows, cells, problems)
+
+    def manifest_from_inputs(self, inputs: Inputs, systems: Sequence[str]) -> Manifest:
+        names = tuple(sorted({clean_name(name) for name in systems} - {""}))
+        return replace(inputs.manifest, systems=names)
+
+    def place_entry(
+        self, rows: Rows, target: Target, problems: Problems, warnings: list[str]
+    ) -> tuple[Rows, Ints]:
+        """Return the rows of the systems that are needed, and each one's cell or -1.
+
+        Raises for a row that is broken, unknown or repeated, and for a cell that is missing.
+        """
+        manifest = target.manifest
+        rows = systems.match_systems(rows, manifest, problems)
+        if manifest.systems:
+            rows = systems.require_every_system(rows, target, problems)
+        else:
+            rows.report_faults(problems)
+        if "segment" in rows:
+            places = reader.place_predicted_ids(rows, manifest, problems, warnings)
+        elif manifest.systems:
+            places = _place_predicted_blocks(rows, manifest, problems, warnings)
+        else:
+            places = alignment.places_in_order(rows, manifest, problems)
+        cells = systems.place_cells(rows, places, manifest)
+        alignment.report_repeats(rows, cells, problems)
+        _report_missing(rows, places, cells, target, problems)
+        problems.check()
+        if manifest.absent:
+            cells = np.where(manifest.present.ravel()[cells], cells, -1)
+        return rows, cells
+
+    def place_gold(
+        self, rows: Rows, options: reader.GoldOptions, problems: Problems, notes: list[str]
+    ) -> PlacedGold:
+        """Place a gold file's rows on the given manifest, or on one of their own."""
+        gold.check_rows(rows, problems)
+        if "segment" not in rows and rows.layout.counts_from_one:
+            problems.stop(_ONE_SCORE_A_SYSTEM, rows.lines[0])
+        manifest = options.manifest or _derive_manifest(rows, options, problems)
+        manifests.check_size(rows.file, manifest, options.limits)
+        rows = systems.match_systems(rows, manifest, problems)
+        if "segment" in rows and options.manifest:
+            places = gold.place_late_ids(rows, manifest, problems, notes)
+        elif "segment" in rows:
+            places = alignment.find_places(alignment.id_numbers(manifest), rows["segment"])
+        elif manifest.systems:
+            places = systems.place_in_blocks(rows, len(manifest.segments), problems)
+        else:
+            places = alignment.places_in_order(rows, manifest, problems)
+        cells = systems.place_cells(rows, places, manifest)
+        others = _find_other_systems(rows, manifest, problems)
+        found = Gold(
+            manifest,
+            np.empty(0),
+            rated_only=rows.layout.lists_items or "severity" in rows or gold.skips_segments(rows),
+            documents=gold.collect_documents(rows, places, manifest),
+        )
+        if options.manifest:
+            if others:
+                names = systems.list_with_likely_names(others, manifest.systems)
+                notes.append(f"Warning: systems that the test set lacks are left out: {names}.")
+            return PlacedGold(_leave_out_absent(rows, cells, manifest, problems), found)
+        if others:
+            notes.append(f"Systems without any rating are left out: {listing(others)}.")
+        unlisted = _find_unlisted(cells, manifest)
+        if rows.layout.lists_items:
+            # Such gold does not say which translations exist, so only the rated ones are asked for.
+            manifest, unlisted = replace(manifest, partial=True, absent=unlisted), ()
+        manifest = _with_lengths(manifest, rows, cells)
+        return PlacedGold(
+            cells,
+            replace(found, manifest=manifest, unrated_systems=tuple(others), unlisted=unlisted),
+        )
+
+
+_ONE_SCORE_A_SYSTEM = "one score a system: gold needs every segment's score"
+
+
+def asked_cells(target: Target) -> Mask:
+    return target.asked
+
+
+def spans_by_cell(rows: Rows, cells: Ints) -> Spans:
+    """Return the spans of the rows that have a cell, with that as their owner."""
+    spans = rows.take(cells >= 0).spans
+    assert spans is not None
+    owner = cells[cells >= 0][spans.owner].astype(np.int32)
+    order = np.argsort(owner, kind="stable")
+    return Spans(owner[order], spans.start[order], spans.end[order], spans.major[order])
+
+
+def _derive_manifest(rows: Rows, options: reader.GoldOptions, problems: Problems) -> Manifest:
+    if "system" not in rows:
+        return gold.derive_segments(rows)
+    # A system that is None throughout cannot be scored, so no metric should have to cover it.
+    listed = rows if options.keep_unrated_systems else rows.take(gold.find_rated(rows))
+    names = tuple(sorted(listed.present("system")))
+    if "segment" in rows:
+        ids = gold.ordered_ids(rows)
+        partial = bool("severity" in rows and ids[0] > 0 and gold.has_gaps(ids))
+        return Manifest(rows.ids_of(ids), names, partial=partial)
+    count = int(np.bincount(systems.find_blocks(rows, problems)[1]).argmax())
+    if count == 1:
+        problems.stop(_ONE_SCORE_A_SYSTEM, rows.lines[0])
+    return Manifest(tuple(range(count)), names, positional=True)
+
+
+def _find_other_systems(rows: Rows, manifest: Manifest, problems: Problems) -> list[str]:
+    """Return the gold's systems that the manifest lacks. Raises if it lacks them all."""
+    given = rows.present("system") if manifest.systems else []
+    others = sorted(set(given) - set(manifest.systems))
+    if others and len(others) == len(given):
+        known = listing(manifest.systems)
+        problems.stop(f"the systems ({listing(others)}) are not the test set's ({known})")
+    return others
+
+
+def _find_unlisted(cells: Ints, manifest: Manifest) -> tuple[int, ...]:
+    counts = np.bincount(cells[cells >= 0], minlength=manifest.cell_count)
+    return tuple(np.flatnonzero(counts == 0).tolist())
+
+
+def _leave_out_absent(rows: Rows, cells: Ints, manifest: Manifest, problems: Problems) -> Ints:
+    """Report ratings of translations that do not exist, which show that this is other gold."""
+    absent = (cells >= 0) & ~manifest.present.ravel()[cells]
+    # A manifest that was made from earlier gold lacks what was unrated then.
+    if not manifest.partial:
+        problems.add_each(
+            np.flatnonzero(absent & gold.find_rated(rows)),
+            lambda row: f"{rows.describe(row)} is rated, but the test set has no such translation",
+            rows.lines,
+        )
+    return np.where(absent, -1, cells)
+
+
+def _with_lengths(
+    manifest: Manifest, rows: Rows, cells: Ints, problems: Problems | None = None
+) -> Manifest:
+    """Add the lengths that the rows give. With `problems`, every cell must have its row."""
+    if "length" not in rows:
+        return manifest
+    if problems and not manifest.absent:
+        # Unlike a list of ids, a list of translations says which ones exist.
+        manifest = replace(manifest, absent=_find_unlisted(cells, manifest))
+    lengths, utf8, utf16 = (
+        tuple(_fill(rows[role], cells, manifest).tolist()) if role in rows else ()
+        for role in LENGTHS
+    )
+    return replace(manifest, lengths=lengths, utf8_lengths=utf8, utf16_lengths=utf16)
+
+
+def _fill(column: Ints, cells: Ints, manifest: Manifest) -> Ints:
+    filled = np.zeros(manifest.cell_count + 1, np.int64)
+    filled[cells] = column
+    return filled[:-1]
+
+
+def _place_predicted_blocks(
+    rows: Rows, manifest: Manifest, problems: Problems, warnings: list[str]
+) -> Ints:
+    """Place a block of rows for each system, which may cover the whole of a partial test set."""
+    count, ids = len(manifest.segments), alignment.id_numbers(manifest)
+    length = int(systems.find_blocks(rows, problems)[1][0])
+    if not (manifest.partial and length >= ids.max() > count):
+        return systems.place_in_blocks(rows, count, problems)
+    places = alignment.find_places(ids, systems.place_in_blocks(rows, length, problems) + 1)
+    reader.warn_if_whole_set(places, manifest, warnings)
+    return places
+
+
+def _report_missing(
+    rows: Rows, places: Ints, cells: Ints, target: Target, problems: Problems
+) -> None:
+    manifest = target.manifest
+    count, name = len(manifest.segments), alignment.name_segments(rows, manifest)
+    missing = np.append(target.asked, False)
+    missing[cells] = False
+    grid = missing[:-1].reshape(-1, count)
+    if not manifest.systems:
+        problems.add_each(np.flatnonzero(grid), lambda place: f"{name(place)} is missing")
+        return
+    # A system without any row has been reported as a whole.
+    given = set(rows.present("system"))
+    grid[[system not in given for system in manifest.systems]] = False
+    lines = np.zeros(count + 1, np.int64)
+    if rows.layout.lists_items and grid.any():
+        lines[places] = rows.lines
+        unlisted = grid.any(axis=0) & (lines[:-1] == 0)
+        mend = "a language pair that is entered needs all of its items"
+        problems.add_each(np.flatnonzero(unlisted), lambda at: f"{name(at)} is missing: {mend}")
+        grid[:, unlisted] = False
+    found = np.flatnonzero(grid)
+    problems.add_each(
+        np.arange(len(found)),
+        lambda at: (
+            f"{name(found[at] % count)} is missing for the system "
+            f"{quote(manifest.systems[found[at] // count])}"
+        ),
+        lines[found % count],
+    )
