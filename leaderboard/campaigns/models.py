@@ -1,12 +1,13 @@
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.serializers.json import DjangoJSONEncoder
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, slug_re
 from django.db import models
 from django.db.models import F, Q
 from django.db.models.functions import Lower
@@ -39,6 +40,22 @@ def _blaming(field: str) -> Iterator[None]:
         raise ValidationError({field: [str(each) for each in error.problems]}) from error
 
 
+def _refuse_case_twin(record: Any, **parent: int | None) -> None:
+    """Refuse a new slug that a sibling has in another case.
+
+    No constraint says so, since older databases may hold such twins. Those keep their slugs.
+    """
+    if None in parent.values() or not slug_re.match(record.slug or ""):
+        return
+    alike = type(record).objects.filter(slug__iexact=record.slug, **parent)
+    slugs = dict(alike.values_list("pk", "slug"))
+    twins = [slug for pk, slug in slugs.items() if pk != record.pk]
+    if twins and record.slug not in slugs.values():
+        raise ValidationError(
+            {"slug": f"“{twins[0]}” is taken, and this differs only by case. Choose another."}
+        )
+
+
 def kind_choices() -> list[tuple[str, str]]:
     return [(kind.name, kind.label) for kind in KINDS.values()]
 
@@ -48,7 +65,11 @@ class Campaign(models.Model):
         OPEN = "open", "Open to anyone"
         APPROVAL = "approval", "Organisers approve each team"
 
-    slug = models.SlugField(unique=True, validators=[validate_campaign_slug])
+    slug = models.SlugField(
+        unique=True,
+        validators=[validate_campaign_slug],
+        error_messages={"unique": "A campaign of this short name already exists. Choose another."},
+    )
     name = models.CharField(max_length=200, validators=[validate_one_line])
     description = models.TextField(blank=True, validators=[validate_storable])
     draft = models.BooleanField(default=True, help_text="Only organisers see a draft.")
@@ -70,6 +91,9 @@ class Campaign(models.Model):
     def get_absolute_url(self) -> str:
         return f"/{self.slug}/"
 
+    def clean(self) -> None:
+        _refuse_case_twin(self)
+
 
 class Page(models.Model):
     campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="pages")
@@ -80,13 +104,22 @@ class Page(models.Model):
 
     class Meta:
         ordering = ["position", "pk"]
-        constraints = [models.UniqueConstraint(fields=["campaign", "slug"], name="one_page_a_slug")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["campaign", "slug"],
+                name="one_page_a_slug",
+                violation_error_message="A page of this short name already exists. Choose another.",
+            )
+        ]
 
     def __str__(self) -> str:
         return self.title
 
     def get_absolute_url(self) -> str:
         return f"{self.campaign.get_absolute_url()}pages/{self.slug}/"
+
+    def clean(self) -> None:
+        _refuse_case_twin(self, campaign=self.campaign_id)
 
 
 class Task(models.Model):
@@ -138,7 +171,13 @@ class Task(models.Model):
 
     class Meta:
         ordering = ["pk"]
-        constraints = [models.UniqueConstraint(fields=["campaign", "slug"], name="one_task_a_slug")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["campaign", "slug"],
+                name="one_task_a_slug",
+                violation_error_message="A task of this short name already exists. Choose another.",
+            )
+        ]
 
     def __str__(self) -> str:
         return f"{self.campaign.slug}/{self.slug}"
@@ -153,16 +192,23 @@ class Task(models.Model):
         return [phase for phase in self.phases.all() if not phase.archived]
 
     def clean(self) -> None:
+        _refuse_case_twin(self, campaign=self.campaign_id)
         if self.kind not in KINDS:
             return
         with _blaming("protocol"):
             scoring.Settings(self.kind, protocol=self.protocol)
+        with _blaming("coverage"):
+            scoring.Settings(self.kind, protocol=self.protocol, coverage=self.coverage)
+        with _blaming("ratings"):
+            scoring.Settings(self.kind, protocol=self.protocol, ratings=self.ratings)
         with _blaming("primary"):
             self.primary = scoring.Settings(self.kind, self.primary, protocol=self.protocol).primary
         if not self.mqm_weights:
             self.mqm_weights = {}
         elif "mqm_weights" not in KINDS[self.kind].options:
-            raise ValidationError({"mqm_weights": "This kind of task takes no MQM ratings."})
+            raise ValidationError(
+                {"mqm_weights": "This kind of task takes no MQM ratings. Leave it empty."}
+            )
         else:
             with _blaming("mqm_weights"):
                 self.mqm_weights = scoring.check_mqm_weights(self.mqm_weights)
@@ -214,7 +260,12 @@ class Phase(models.Model):
     class Meta:
         ordering = ["pk"]
         constraints = [
-            models.UniqueConstraint(fields=["task", "slug"], name="one_phase_a_slug"),
+            models.UniqueConstraint(
+                fields=["task", "slug"],
+                name="one_phase_a_slug",
+                violation_error_message="A phase of this short name already exists. "
+                "Choose another.",
+            ),
             models.CheckConstraint(
                 condition=Q(opens__lt=F("closes")) | Q(opens=None) | Q(closes=None),
                 name="phase_opens_before_it_closes",
@@ -234,6 +285,7 @@ class Phase(models.Model):
         return f"/{self}/"
 
     def clean(self) -> None:
+        _refuse_case_twin(self, task=self.task_id)
         if self.public_share is None:
             return
         if not 0 < self.public_share < 1:
@@ -242,6 +294,10 @@ class Phase(models.Model):
 
     def published_by(self, when: datetime) -> bool:
         return self.publish_at is not None and self.publish_at <= when
+
+    def is_published_before(self, deadline: datetime) -> bool:
+        """Whether publication cuts a deadline short, by more than the rest of its last minute."""
+        return self.published_by(deadline - timedelta(minutes=1))
 
     @property
     def is_published(self) -> bool:
@@ -282,13 +338,16 @@ class Phase(models.Model):
         return [each for each in self.test_sets.all() if not each.retired]
 
     @property
+    def has_ended(self) -> bool:
+        """Whether it is published or past its deadline. Retiring and archiving only pause it."""
+        return self.is_published or (self.closes is not None and self.closes < timezone.now())
+
+    @property
     def state(self) -> str:
         """`upcoming`, `open` or `closed`, by the clock and for a team without extra time."""
-        now = timezone.now()
-        is_late = self.closes is not None and self.closes < now
-        if is_late or self.published_by(now) or self.shut_reason:
+        if self.has_ended or self.shut_reason:
             return "closed"
-        return "upcoming" if self.opens is not None and now < self.opens else "open"
+        return "upcoming" if self.opens is not None and timezone.now() < self.opens else "open"
 
 
 class TestSet(models.Model):
@@ -313,6 +372,7 @@ class TestSet(models.Model):
     # The stored test-set file that `own_manifest` was read from, if it has texts, and its name.
     source = models.CharField(max_length=64, blank=True, editable=False)
     source_name = models.CharField(max_length=200, blank=True, editable=False)
+    source_pair = models.CharField(max_length=50, blank=True, editable=False)
     gold = models.ForeignKey(
         "Gold", models.RESTRICT, null=True, blank=True, related_name="+", editable=False
     )
@@ -371,7 +431,8 @@ class NamedBoard(models.Model):
             models.UniqueConstraint(
                 fields=["phase", "slug"],
                 name="one_named_board_a_slug",
-                violation_error_message="The phase already has a board of this short name.",
+                violation_error_message="The phase already has a board of this short name. "
+                "Choose another.",
             )
         ]
 

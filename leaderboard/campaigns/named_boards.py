@@ -10,7 +10,7 @@ import scoring
 from leaderboard.campaigns import audit, loading
 from leaderboard.campaigns.audit import Action, Actor
 from leaderboard.campaigns.board_definitions import BoardPart, board_definitions
-from leaderboard.campaigns.checks import list_some
+from leaderboard.campaigns.checks import list_some, suggest
 from leaderboard.campaigns.models import NamedBoard, Phase, TestSet
 from leaderboard.campaigns.revisions import raise_all_revisions
 from leaderboard.campaigns.slugs import PUBLIC
@@ -64,9 +64,15 @@ def check_slugs(phase: Phase) -> None:
     pairs = set(map(str.lower, _pairs_of(phase)))
     for board in phase.named_boards.all():
         if board.slug in pairs:
-            raise Refusal(f"“{board.slug}” cannot name both a language pair and a board.")
+            raise Refusal(
+                f"“{board.slug}” cannot name both a language pair and a board. "
+                "Give the board another short name."
+            )
     if phase.is_split and PUBLIC in pairs:
-        raise Refusal(f"“{PUBLIC}” cannot name both a language pair and the public split's board.")
+        raise Refusal(
+            f"“{PUBLIC}” cannot name both a language pair and the public split's board. "
+            "Rename the pair."
+        )
 
 
 def spell_pairs(known: Iterable[str], wanted: Sequence[str]) -> list[str]:
@@ -74,7 +80,8 @@ def spell_pairs(known: Iterable[str], wanted: Sequence[str]) -> list[str]:
     spellings = {pair.lower(): pair for pair in known}
     if unknown := [pair for pair in wanted if pair.lower() not in spellings]:
         has = list_some(list(spellings.values())) or "none yet"
-        raise Refusal(f"The phase has no language pair {list_some(unknown)}. It has {has}.")
+        likely = suggest(unknown[0], list(spellings.values()))
+        raise Refusal(f"The phase has no language pair {list_some(unknown)}. It has {has}.{likely}")
     keys = {pair.lower() for pair in wanted}
     return [pair for key, pair in spellings.items() if key in keys]
 
@@ -82,7 +89,10 @@ def spell_pairs(known: Iterable[str], wanted: Sequence[str]) -> list[str]:
 def refuse_deleting_pair(test_set: TestSet) -> None:
     for board in test_set.phase.named_boards.all():
         if test_set.pair.lower() in map(str.lower, board.pairs):
-            raise Refusal(f"The board “{board.name}” ranks {test_set.pair}. Change it first.")
+            raise Refusal(
+                f"The board “{board.name}” ranks {test_set.pair}. Change it first, or retire the "
+                "test set."
+            )
 
 
 @contextmanager
@@ -127,6 +137,9 @@ def _check_part(part: BoardPart) -> None:
                 "domains. Upload its documents, or leave the pair out of the board."
             )
         if part.domain not in domains:
-            raise Refusal(f"there is no domain “{part.domain}”. It has {list_some(domains)}.")
+            raise Refusal(
+                f"there is no domain “{part.domain}”. It has {list_some(domains)}."
+                f"{suggest(part.domain, domains)}"
+            )
     if has_gold:
         scoring.summarise_gold(loading.gold_of(test_set), part.settings)

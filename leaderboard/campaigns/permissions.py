@@ -1,6 +1,7 @@
 """Who may see and run a campaign. Who sees scores is decided in `submissions.visibility`."""
 
 from django.contrib.auth.models import AnonymousUser
+from django.utils import timezone
 
 from leaderboard.accounts.models import User
 from leaderboard.campaigns.models import Campaign, Phase
@@ -42,7 +43,8 @@ def may_see_campaign(user: Viewer, campaign: Campaign) -> bool:
 
 def may_see_test_data(user: Viewer, phase: Phase) -> bool:
     """Whether the user may have inputs and samples: once the phase opens, or as an organiser."""
-    return phase.state != "upcoming" or is_organiser(user, phase.task.campaign)
+    is_early = phase.opens is not None and timezone.now() < phase.opens and not phase.has_ended
+    return not is_early or is_organiser(user, phase.task.campaign)
 
 
 def _is_previewing(user: Viewer, campaign: Campaign) -> bool:

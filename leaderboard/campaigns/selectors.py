@@ -5,8 +5,8 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from leaderboard.accounts.models import User
-from leaderboard.campaigns.models import Campaign, Phase, Task, TestSet
-from leaderboard.campaigns.permissions import Viewer, may_see_campaign
+from leaderboard.campaigns.models import Campaign, Page, Phase, Task, TestSet
+from leaderboard.campaigns.permissions import Viewer, is_organiser, may_see_campaign
 from leaderboard.core.text import one_line
 
 
@@ -39,7 +39,27 @@ def campaign_or_404(user: Viewer, campaign: str) -> Campaign:
     return get_object_or_404(visible_campaigns(user), slug=_checked_slug(campaign))
 
 
+def campaign_of(record: Campaign | Page | Task | Phase | TestSet) -> Campaign:
+    match record:
+        case TestSet():
+            return record.phase.task.campaign
+        case Phase():
+            return record.task.campaign
+        case Page() | Task():
+            return record.campaign
+    return record
+
+
 def phase_or_404(user: Viewer, campaign: str, task: str, phase: str) -> Phase:
+    """A phase that the user may see. That of a retired task is for organisers only."""
+    found = any_phase_or_404(user, campaign, task, phase)
+    if found.task.retired and not is_organiser(user, found.task.campaign):
+        raise Http404
+    return found
+
+
+def any_phase_or_404(user: Viewer, campaign: str, task: str, phase: str) -> Phase:
+    """A phase of a campaign that the user may see, even if its task is retired."""
     found = get_object_or_404(
         Phase.objects.select_related("task__campaign"),
         task__campaign__slug=_checked_slug(campaign),

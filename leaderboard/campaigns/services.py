@@ -1,14 +1,18 @@
 """Services for a campaign's set-up. Callers have checked that the actor organises it."""
 
+from copy import copy
 from datetime import datetime
 from typing import Any
 
 from django.db import transaction
+from django.db.models import ProtectedError
 from django.utils import timezone
 
+import scoring
 from leaderboard.accounts.models import User
 from leaderboard.campaigns import (
     audit,
+    changing_kind,
     checks,
     gold_review,
     loading,
@@ -17,10 +21,14 @@ from leaderboard.campaigns import (
     test_sets,
 )
 from leaderboard.campaigns.audit import Action, Actor
-from leaderboard.campaigns.models import Campaign, Page, Phase, Task, TestSet
+from leaderboard.campaigns.board_definitions import board_definitions
+from leaderboard.campaigns.idle_changes import refuse_idle_changes
+from leaderboard.campaigns.models import Campaign, Page, Phase, Task
 from leaderboard.campaigns.permissions import forget_roles
 from leaderboard.campaigns.refreshing import refresh
 from leaderboard.campaigns.revisions import BUILD_BOARDS, raise_all_revisions
+from leaderboard.campaigns.selectors import campaign_of
+from leaderboard.campaigns.zones import split_zones
 from leaderboard.core.errors import Refusal
 from leaderboard.core.jobs.dispatch import enqueue_on_commit
 from leaderboard.core.records import change, locked, save_valid
@@ -36,6 +44,7 @@ PHASE_FIELDS = (
     *("daily_limit", "total_limit", "publish_at", "release_gold", "public_share"),
 )
 _TASK_CHANGES = (*TASK_FIELDS, "coverage", "ratings")
+PHASE_TIMES = ("opens", "closes", "publish_at")
 BOARD_FIELDS = named_boards.FIELDS
 
 
@@ -59,7 +68,10 @@ def update_campaign(actor: Actor, campaign: Campaign, **changes: Any) -> Campaig
 
 @transaction.atomic
 def copy_campaign(actor: Actor, source: Campaign, *, slug: str, name: str) -> Campaign:
-    """A draft with the same pages, tasks, phases, pairs and boards, and no dates, data or teams."""
+    """A draft with the same pages, tasks, phases, pairs and boards, and no dates, data or teams.
+
+    What is retired is left out.
+    """
     campaign = create_campaign(
         actor,
         slug=slug,
@@ -70,14 +82,17 @@ def copy_campaign(actor: Actor, source: Campaign, *, slug: str, name: str) -> Ca
     for page in source.pages.all():
         save_page(actor, Page(campaign=campaign), **_values(page, PAGE_FIELDS))
     kept = ("slug", "name", "results", "daily_limit", "total_limit", "public_share")
-    for old_task in source.tasks.prefetch_related("phases__test_sets"):
+    for old_task in source.tasks.filter(retired=False).prefetch_related("phases__test_sets"):
         task = create_task(actor, campaign, **_values(old_task, _TASK_CHANGES))
         for old_phase in old_task.phases.all():
             phase = create_phase(actor, task, **_values(old_phase, kept))
-            for old in old_phase.test_sets.all():
+            for old in old_phase.active_test_sets:
                 test_sets.create_test_set(actor, phase, old.pair, old.exclude_systems)
-            for board in old_phase.named_boards.all():
-                named_boards.create_board(actor, phase, **_values(board, BOARD_FIELDS))
+            for definition in board_definitions(old_phase):
+                if board := definition.named_board:
+                    pairs = board.pairs and [part.test_set.pair for part in definition.parts]
+                    fields = _values(board, BOARD_FIELDS) | {"pairs": pairs}
+                    named_boards.create_board(actor, phase, **fields)
     return campaign
 
 
@@ -93,7 +108,9 @@ def add_organiser(actor: Actor, campaign: Campaign, user: User) -> None:
 @transaction.atomic
 def remove_organiser(actor: Actor, campaign: Campaign, user: User) -> None:
     if not locked(campaign).organisers.exclude(pk=user.pk).exists():
-        raise Refusal("A campaign keeps at least one organiser.")
+        raise Refusal(
+            "A campaign keeps at least one organiser. Add another first, or delete the campaign."
+        )
     campaign.organisers.remove(user)
     forget_roles(user)
     audit.log(campaign, actor, Action.ORGANISER_REMOVED, user)
@@ -101,6 +118,7 @@ def remove_organiser(actor: Actor, campaign: Campaign, user: User) -> None:
 
 @transaction.atomic
 def save_page(actor: Actor, page: Page, **fields: Any) -> Page:
+    locked(page.campaign)  # No constraint keeps apart slugs that differ only by case.
     change(page, fields, PAGE_FIELDS)
     audit.log(page.campaign, actor, Action.PAGE_SAVED, page, slug=page.slug)
     return page
@@ -108,6 +126,7 @@ def save_page(actor: Actor, page: Page, **fields: Any) -> Page:
 
 @transaction.atomic
 def create_task(actor: Actor, campaign: Campaign, **fields: Any) -> Task:
+    locked(campaign)
     task = Task(campaign=campaign)
     change(task, fields, _TASK_CHANGES)
     audit.log(campaign, actor, Action.ADDED, task)
@@ -117,30 +136,40 @@ def create_task(actor: Actor, campaign: Campaign, **fields: Any) -> Task:
 def update_task(actor: Actor, task: Task, **changes: Any) -> Task:
     """A change to how the task is scored rescores every entry, as new gold does.
 
-    A new protocol brings its primary figure, unless one is given with it.
+    A new protocol or kind brings its primary figure, unless one is given with it. Under a new
+    kind the stored gold and uploads are read again, and it is refused if the gold does not suit.
     """
+    planned = copy(task)
+    if changes.get("kind") in scoring.KINDS:
+        planned.kind = changes["kind"]
     for phase in task.phases.all():
         gold_review.review_phase(phase)
+    for phase in planned.phases.all():
         loading.preload_gold(phase.test_sets.all(), changes.get("mqm_weights"))
     with transaction.atomic():
         current = locked(task)
-        has_data = TestSet.objects.filter(phase__task=current).exclude(manifest="").exists()
-        if has_data and changes.get("kind", current.kind) != current.kind:
-            raise Refusal("A task's kind cannot change once it has gold or a manifest.")
+        old_kind = current.kind
+        if changes.get("kind", old_kind) != old_kind:
+            changes = {"protocol": "", "primary": "", "coverage": "", "ratings": "", **changes}
         if changes.get("protocol", current.protocol) != current.protocol:
             changes.setdefault("primary", "")
         changed = audit.change_and_log(current.campaign, actor, current, changes, _TASK_CHANGES)
+        if "kind" in changed:
+            changing_kind.prepare_test_sets(current, old_kind)
         for phase in current.phases.select_for_update(no_key=True) if changed else ():
             for test_set in phase.test_sets.all():
                 refresh(test_set)
             named_boards.check_boards(phase)
-            raise_all_revisions(phase)
+            # Boards of the old kind have figures that the new one lacks, so they are hidden.
+            raise_all_revisions(phase, renamed="kind" in changed)
     return current
 
 
 @transaction.atomic
 def create_phase(actor: Actor, task: Task, **fields: Any) -> Phase:
-    phase = Phase(task=task)
+    locked(task)
+    fields, zones = split_zones(fields, PHASE_TIMES)
+    phase = Phase(task=task, **zones)
     defaults = _values(phase, PHASE_FIELDS)
     change(phase, fields, PHASE_FIELDS)
     given = {k: v for k, v in _values(phase, PHASE_FIELDS).items() if v != defaults[k]}
@@ -150,7 +179,12 @@ def create_phase(actor: Actor, task: Task, **fields: Any) -> Phase:
 
 
 def update_phase(actor: Actor, phase: Phase, **changes: Any) -> Phase:
-    """A change of the public share rescores every entry, and is refused after feedback on it."""
+    """Change a phase's settings. A time's zone is kept as the one in which it was entered.
+
+    A change of the public share rescores every entry, and is refused after feedback on it. So is
+    a change that would have no effect, such as a later deadline once the phase is published.
+    """
+    changes, zones = split_zones(changes, PHASE_TIMES)
     gold_review.review_phase(phase)
     if changes.get("public_share", phase.public_share) != phase.public_share:
         loading.preload_gold(phase.test_sets.all())
@@ -160,7 +194,10 @@ def update_phase(actor: Actor, phase: Phase, **changes: Any) -> Phase:
         new_share = changes.get("public_share", current.public_share) != current.public_share
         moving = list(current.test_sets.all()) if new_share else []
         sides = [splits.find_fixed_sides(test_set) for test_set in moving]
-        audit.change_and_log(current.task.campaign, actor, current, changes, PHASE_FIELDS)
+        for column, zone in zones.items():
+            setattr(current, column, zone)
+        changed = audit.change_and_log(campaign_of(current), actor, current, changes, PHASE_FIELDS)
+        refuse_idle_changes(current, changed)
         if current.announced and not current.is_published:
             current.announced = False
             save_valid(current)
@@ -187,10 +224,13 @@ def publish_phase(
 def delete(actor: Actor, record: Campaign | Page | Task | Phase) -> None:
     """Delete a part of the set-up, unless it has submissions."""
     if not isinstance(record, Campaign):
-        campaign = record.task.campaign if isinstance(record, Phase) else record.campaign
-        audit.log(campaign, actor, Action.DELETED, record)
-    with test_sets.keeping_submissions():
+        audit.log(campaign_of(record), actor, Action.DELETED, record)
+    try:
         record.delete()
+    except ProtectedError as error:
+        raise Refusal(
+            "This has submissions. Delete it from its settings, which count them and ask first."
+        ) from error
 
 
 def _values(record: object, fields: tuple[str, ...]) -> dict[str, Any]:

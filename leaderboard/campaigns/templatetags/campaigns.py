@@ -1,8 +1,26 @@
-"""Filters for pages that describe a test set to teams."""
+"""Tags and filters for a campaign's pages."""
+
+from typing import Any
 
 from django import template
 
+from leaderboard.campaigns.models import Phase
+from leaderboard.campaigns.permissions import is_organiser
 from leaderboard.campaigns.secrecy import count_segments
 
 register = template.Library()
 register.filter("count_segments", count_segments)
+
+
+@register.inclusion_tag("campaigns/tabs.html", takes_context=True)
+def results_tabs(context: template.Context, phase: Phase) -> dict[str, Any]:
+    """The campaign's tabs, and its notices, above one of the phase's pages of results."""
+    request, campaign = context["request"], phase.task.campaign
+    return {
+        "request": request,
+        "campaign": campaign,
+        "phase": phase,
+        "campaign_pages": campaign.pages.defer("body"),
+        "organising": is_organiser(request.user, campaign),
+        "in_results": True,
+    }

@@ -35,7 +35,7 @@ def test_a_new_campaign_is_a_draft_and_a_new_phase_is_hidden():
 
 @pytest.mark.parametrize("slug", ["admin", "API", "healthz", "organise", "a/b", ""])
 def test_a_reserved_or_malformed_word_is_no_campaign_slug(slug):
-    with pytest.raises(Refusal, match="slug"):
+    with pytest.raises(Refusal, match="Short name"):
         services.create_campaign(None, slug=slug, name="C")
 
 
@@ -95,9 +95,9 @@ def test_set_up_can_be_deleted_only_until_it_has_submissions():
     used = make_phase()
     upload(make_participant(used.task.campaign, "red"), used)
     for record in (used, used.task, used.task.campaign):
-        with pytest.raises(Refusal, match="never deleted"):
+        with pytest.raises(Refusal, match="has submissions"):
             services.delete(None, record)
-    with pytest.raises(Refusal, match="never deleted"):
+    with pytest.raises(Refusal, match="has submissions"):
         test_sets.delete_test_set(None, used.test_sets.get())
     unused = make_phase(make_campaign("unused"), pairs=["en-de", "ro-en"])
     test_sets.delete_test_set(None, unused.test_sets.first())

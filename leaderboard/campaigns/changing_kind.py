@@ -1,0 +1,45 @@
+"""Changing a task's kind after its test sets have files, which are then read as the new kind."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import scoring
+from leaderboard.campaigns import checks, loading
+from leaderboard.campaigns.models import Task, TestSet
+from leaderboard.core.errors import Refusal, refusing
+
+_WAY_OUT = (
+    "Delete that test set first, and add it again afterwards. If it has submissions, add a task "
+    "of the right kind, and retire or delete this one."
+)
+
+
+def prepare_test_sets(task: Task, old_kind: str) -> None:
+    """Forget what was read as `old_kind`. The caller then refreshes every test set.
+
+    Raises `Refusal` if a manifest, the exclusions or the gold do not suit the task's new kind.
+    """
+    old, new = scoring.get_kind(old_kind), scoring.get_kind(task.kind)
+    for phase in task.phases.all():
+        for test_set in phase.test_sets.exclude(manifest=""):
+            with _naming(test_set):
+                if test_set.own_manifest and old.manifest_fields != new.manifest_fields:
+                    raise Refusal("its manifest was made for the other kind.")
+                checks.clean_system_names(task.kind, test_set.exclude_systems)
+                if test_set.gold is not None:
+                    checks.refuse_revealing_gold(test_set, loading.read_current_gold(test_set))
+            test_set.gold_versions.filter(pk=test_set.gold_id).update(summary={}, problem="")
+            for entry in test_set.entries.all():
+                entry.parsed.all().delete()
+            test_set.entries.update(checked_manifest="", system_only=False)
+
+
+@contextmanager
+def _naming(test_set: TestSet) -> Iterator[None]:
+    try:
+        with refusing():
+            yield
+    except Refusal as refusal:
+        place = f"{test_set.pair} in {test_set.phase.name}"
+        lines = [f"The task's kind cannot change, because of {place}: {refusal.lines[0]}", _WAY_OUT]
+        raise Refusal(map(scoring.Problem, lines)) from refusal
