@@ -24,12 +24,13 @@ def find_gaps(campaign: Campaign, tasks: list[Task]) -> list[Gap]:
     gaps = []
     if not campaign.description.strip():
         gaps.append(Gap("The campaign has no description", f"{home}settings/"))
+    tasks = [task for task in tasks if task.is_listed]
     if not tasks:
         gaps.append(Gap("The campaign has no task", f"{home}new-task/", blocks=True))
     for task in tasks:
         if not task.phases.all():
             gaps.append(Gap(f"{task.name} has no phase", f"{address_of(task)}new-phase/", True))
-        for phase in task.phases.all():
+        for phase in task.listed_phases:
             gaps += _find_gaps_in_phase(phase)
     test_sets = [t for task in tasks for phase in task.phases.all() for t in phase.test_sets.all()]
     leaks = find_current_leaks(test_sets)
@@ -45,7 +46,7 @@ def _name(phase: Phase) -> str:
 
 def _find_gaps_in_phase(phase: Phase) -> Iterator[Gap]:
     name, home = _name(phase), address_of(phase)
-    test_sets = list(phase.test_sets.all())
+    test_sets = phase.active_test_sets
     if not test_sets:
         yield Gap(f"{name} has no test set", f"{home}test-sets/", blocks=True)
     running = phase.state != "closed"

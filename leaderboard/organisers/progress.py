@@ -47,7 +47,7 @@ def progress_of(record: Task | Phase | TestSet) -> list[Progress]:
         entries__scoring_key=F("scoring_key"), entries__status__in=[Status.SCORED, Status.FAILED]
     )
     test_sets = list(
-        TestSet.objects.filter(**{within: record.pk})
+        TestSet.objects.filter(retired=False, **{within: record.pk})
         .exclude(scoring_key="")
         .select_related("phase__task__campaign")
         .annotate(

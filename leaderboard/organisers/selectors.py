@@ -1,14 +1,16 @@
 """Queries for the organiser's pages. Callers have checked that the viewer is an organiser."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Count, Prefetch, Q, QuerySet
+from django.db.models import Count, JSONField, Prefetch, Q, QuerySet, TextField
 from django.utils import timezone
 
 from leaderboard.campaigns.audit import Action
 from leaderboard.campaigns.models import AuditEvent, Campaign, Phase, Task, TestSet
+from leaderboard.organisers.audit_words import REWORDED, word_event
+from leaderboard.submissions.findings import with_twins
 from leaderboard.submissions.models import Entry, Status, Submission
 from leaderboard.teams.models import Team
 
@@ -38,6 +40,11 @@ def phases_of(campaign: Campaign) -> QuerySet[Phase]:
     return Phase.objects.filter(task__campaign=campaign).select_related("task__campaign")
 
 
+def baselines_of(phase: Phase) -> QuerySet[Submission]:
+    baselines = phase.submissions.filter(baseline=True).select_related("team")
+    return baselines.prefetch_related("entries__test_set").order_by("team__name", "arrived_at")
+
+
 def entries_of(campaign: Campaign) -> QuerySet[Entry]:
     return Entry.objects.filter(team__campaign=campaign).select_related(
         "team", "submission__phase__task__campaign", "test_set"
@@ -60,7 +67,10 @@ def find_submissions(campaign: Campaign, wanted: Mapping[str, Any]) -> QuerySet[
         **_exact_filters(wanted, {"pair": "test_set__pair__iexact", "status": "status"}),
     )
     if any(map(wanted.get, ("mark", "pair", "status"))):
-        found = found.filter(pk__in=Entry.objects.filter(of_entry).values("submission"))
+        entries = Entry.objects.filter(of_entry, team__campaign=campaign)
+        if wanted.get("mark") == "twin":
+            entries = with_twins(entries)
+        found = found.filter(pk__in=entries.values("submission"))
     return found.order_by("-arrived_at", "pk")
 
 
@@ -94,9 +104,42 @@ def find_events(campaign: Campaign, wanted: Mapping[str, Any]) -> QuerySet[Audit
         "since": "created_at__date__gte",
         "until": "created_at__date__lte",
     }
-    return campaign.audit_events.filter(
-        _search_filter(wanted, ["detail"]), **_exact_filters(wanted, lookups)
+    return search_events(
+        campaign.audit_events.filter(**_exact_filters(wanted, lookups)), wanted.get("q", "")
     )
+
+
+def search_events(events: QuerySet[AuditEvent], text: str) -> QuerySet[AuditEvent]:
+    """Those whose sentence has the text, as it is stored or as the pages word it."""
+    if not text:
+        return events
+    reworded = events.filter(action__in=REWORDED).iterator()
+    found = [
+        event.pk
+        for event in reworded
+        if text.casefold() in "".join(piece for _, piece in word_event(event)).casefold()
+    ]
+    return events.filter(Q(detail__icontains=text) | Q(pk__in=found))
+
+
+def load_lightly(
+    rows: QuerySet[Any], related: Sequence[str], needed: Collection[object] = ()
+) -> QuerySet[Any]:
+    """The rows with their `related` ones, less all JSON and text columns but the `needed`."""
+    reached = {"": rows.model}
+    for path in related:
+        prefix = ""
+        for step in path.split("__"):
+            model = reached[prefix]._meta.get_field(step).related_model
+            reached[prefix := f"{prefix}{step}__"] = model
+    bulky = (
+        prefix + field.name
+        for prefix, model in reached.items()
+        for field in model._meta.concrete_fields
+        if isinstance(field, JSONField | TextField)
+    )
+    rows = rows.defer(*(column for column in bulky if column not in needed))
+    return rows.select_related(*related) if related else rows
 
 
 def _exact_filters(wanted: Mapping[str, Any], lookups: Mapping[str, str]) -> dict[str, Any]:

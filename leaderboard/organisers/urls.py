@@ -3,7 +3,17 @@
 from django.urls import path
 
 from leaderboard.campaigns.converters import CAMPAIGN
-from leaderboard.organisers.views import campaign, phases, start, submissions, teams, test_sets
+from leaderboard.campaigns.models import Campaign, Phase, Task, TestSet
+from leaderboard.organisers.actions.table import ACTIONS
+from leaderboard.organisers.views import (
+    campaign,
+    mending,
+    phases,
+    start,
+    submissions,
+    teams,
+    test_sets,
+)
 from leaderboard.teams.models import Team
 
 PAGE = CAMPAIGN + "pages/<slug:page>/"
@@ -62,13 +72,25 @@ urlpatterns = [
     path(TEAM + "members/<int:user_id>/remove/", teams.remove_member),
     path(CAMPAIGN + "submissions/", submissions.submissions),
     path(CAMPAIGN + "submissions/<uuid:submission_id>/", submissions.submission),
+    path(CAMPAIGN + "submissions/<uuid:submission_id>/remove/", mending.remove_baseline),
     path(CAMPAIGN + "entries/retry/", submissions.retry_entries),
     path(CAMPAIGN + "entries/<int:entry_id>/retry/", submissions.retry_entry),
     path(CAMPAIGN + "boards/<int:board_id>/retry/", submissions.retry_board),
     path(CAMPAIGN + "jobs/<int:job_id>/retry/", submissions.retry_phase_job),
+    *(
+        path(route + action.route, mending.confirm, {"name": action.name})
+        for route, model in {
+            CAMPAIGN: Campaign,
+            TASK: Task,
+            PHASE: Phase,
+            TEST_SET: TestSet,
+        }.items()
+        for action in ACTIONS[model]
+        if action.done
+    ),
     *(path(route + "progress/", phases.progress) for route in (TASK, PHASE, TEST_SET)),
     *(
-        path(route + "delete/", campaign.delete)
+        path(route + "delete/", mending.delete)
         for route in (CAMPAIGN, PAGE, TASK, PHASE, TEST_SET, BOARD)
     ),
 ]

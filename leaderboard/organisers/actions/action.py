@@ -42,6 +42,21 @@ class Action:
     permits: Callable[[Viewer], bool] = lambda user: True
     # Whether it makes no sense for several records at once.
     one_row: bool = False
+    # Whether its result is a `Secret`. That cannot be shown after a redirect, so a nonce keeps a
+    # reload from doing it again.
+    gives_secret: bool = False
+    # A template that is shown under the intro, with the record as `subject`.
+    details: str = ""
+    # What is said afterwards, where `{name}` is the record's title. An action that has this gets
+    # a page at `route`, with no view of its own.
+    done: str = ""
+    # The action that a page offers where this one does not apply.
+    instead: "Action | None" = None
+
+    @property
+    def route(self) -> str:
+        """Its page's address under the record's, if it has such a page."""
+        return f"{self.name.replace('_', '-')}/"
 
     @property
     def asks(self) -> bool:
@@ -50,7 +65,9 @@ class Action:
     def run(self, actor: User, record: Any, /, **data: Any) -> Any:
         """Call the service. Raises `Refusal` if the action does not apply to the record."""
         if not self.applies(record):
-            raise Refusal(self.otherwise or f"“{self.label}” does not apply here.")
+            raise Refusal(
+                self.otherwise or f"“{self.label}” does not apply any more. Reload the page."
+            )
         return self.service(actor, record, **data)
 
 

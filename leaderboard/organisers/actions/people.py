@@ -45,6 +45,7 @@ TAKE_BACK_ALLOWANCE = Action(
     "Take back",
     _take_back,
     applies=lambda allowance: allowance.extra_uploads or allowance.closes,
+    otherwise="The team has no extra uploads or time there.",
 )
 
 ALLOW_CAMPAIGNS = Action(
@@ -68,5 +69,6 @@ ISSUE_RESET_LINK = Action(
     "Whoever has the link can take the account over, "
     "so this goes into the audit log of each of the account's campaigns.",
     one_row=True,
+    gives_secret=True,
 )
 REVOKE_TOKEN = deletion(staff.revoke_token, "Whatever uses the token stops working.", "Revoke")

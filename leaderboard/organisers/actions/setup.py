@@ -12,6 +12,7 @@ from leaderboard.bundles.exporting import export_zip
 from leaderboard.campaigns import named_boards, services
 from leaderboard.campaigns.models import Campaign, Phase
 from leaderboard.campaigns.permissions import may_create_campaigns
+from leaderboard.campaigns.zones import as_entered
 from leaderboard.core.errors import Refusal
 from leaderboard.organisers import intake
 from leaderboard.organisers.actions import warnings
@@ -37,10 +38,17 @@ def _publish(
     return services.publish_phase(actor, phase, at=at, release_gold=release_gold)
 
 
+def _set_gold_released(actor: User, phase: Phase, *, released: bool) -> list[str]:
+    return [warnings.describe_release(services.update_phase(actor, phase, release_gold=released))]
+
+
 def _cancel_publication(actor: User, phase: Phase, *, was_scheduled: bool) -> Phase:
     # Someone who cancels a second too late must hear that the boards have been public.
     if phase.is_published and was_scheduled:
-        raise Refusal("The phase has been published meanwhile.")
+        raise Refusal(
+            "The phase has been published meanwhile. To undo that, open its page again and take "
+            "the publication back."
+        )
     return services.update_phase(actor, phase, publish_at=None, release_gold=False)
 
 
@@ -65,6 +73,7 @@ BACK_TO_DRAFT = Action(
     "back_to_draft",
     "Back to draft",
     partial(services.update_campaign, draft=True),
+    warnings=warnings.before_drafting,
     applies=lambda campaign: not campaign.draft,
     otherwise="The campaign is a draft already.",
 )
@@ -80,8 +89,10 @@ REMOVE_ORGANISER = Action(
     "remove_organiser",
     "Remove an organiser",
     services.remove_organiser,
-    form=setup.RemoveOrganiserForm,
-    form_options=lambda campaign: {"campaign": campaign},
+    "If you remove yourself, you lose this campaign's pages at once, and only one of the other "
+    "organisers can add you again.",
+    setup.RemoveOrganiserForm,
+    lambda campaign: {"campaign": campaign},
     one_row=True,
 )
 COPY = Action(
@@ -100,8 +111,9 @@ ADD_TEST_SETS = Action(
     "add_test_sets",
     "Add many test sets",
     _add_test_sets,
-    "Choose files or archives. Each file goes to the pair that it, its name or its folder "
-    "states, as in en-de/test.src or gold.en-de.tsv. If one is refused, nothing is added.",
+    "One test-set file and one gold file, such as WMT26's, bring all of their pairs, and correct "
+    "them later. Any other file goes to the pair that its name or folder states, as in "
+    "en-de/test.src or gold.en-de.tsv. If one is refused, nothing is changed.",
     TestSetsForm,
     lambda phase: {"kind": scoring.get_kind(phase.task.kind)},
     one_row=True,
@@ -113,6 +125,8 @@ ADD_BASELINE = Action(
     "A baseline is ranked like a team and marked as one. No dates or limits apply to it.",
     BaselineForm,
     lambda phase: {"phase": phase},
+    applies=lambda phase: not phase.shut_reason,
+    otherwise="What is retired or archived takes no uploads. Bring it back first.",
     one_row=True,
 )
 PUBLISH = Action(
@@ -122,36 +136,39 @@ PUBLISH = Action(
     "From then on everyone sees the boards and uploads end. No team can change its entries, even "
     "one that was given more time. The boards are frozen as a snapshot that papers can cite.",
     setup.PublishForm,
-    lambda phase: {"initial": {"at": phase.publish_at, "release_gold": phase.release_gold}},
+    lambda phase: {
+        "initial": {"at": as_entered(phase, "publish_at"), "release_gold": phase.release_gold}
+    },
     warnings=warnings.before_publishing,
     applies=lambda phase: not phase.is_published,
-    otherwise="The phase is published already.",
+    otherwise="The phase is published already. Its page lets you take that back.",
 )
 CANCEL_PUBLICATION = Action(
     "cancel_publication",
     "Cancel the publication",
     _cancel_publication,
-    "The phase returns to its own dates and results setting, so uploads may open again. "
-    "What people have seen stays seen.",
+    "The phase returns to its own dates and results setting, so uploads may open again, and its "
+    "gold is withheld. What people have seen stays seen.",
     setup.CancelPublicationForm,
     lambda phase: {"initial": {"was_scheduled": not phase.is_published}},
+    warnings=warnings.before_cancelling_publication,
     applies=lambda phase: phase.publish_at,
     otherwise="No publication is set.",
 )
 RELEASE_GOLD = Action(
     "release_gold",
     "Release the gold",
-    partial(services.update_phase, release_gold=True),
+    partial(_set_gold_released, released=True),
     "Once the phase is public and over, anyone can download the gold files as you uploaded "
     "them, and see the pictures that reveal the gold. A download cannot be taken back.",
     warnings=warnings.before_releasing_gold,
     applies=lambda phase: not phase.release_gold,
-    otherwise="The gold is released already.",
+    otherwise="The gold is set to be released already.",
 )
 WITHHOLD_GOLD = Action(
     "withhold_gold",
     "Withhold the gold",
-    partial(services.update_phase, release_gold=False),
+    partial(_set_gold_released, released=False),
     applies=lambda phase: phase.release_gold,
     otherwise="The gold is not released.",
 )

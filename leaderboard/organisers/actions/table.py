@@ -13,25 +13,28 @@ from leaderboard.campaigns.models import (
     Task,
     TestSet,
 )
-from leaderboard.organisers.actions import boards, data, people, setup, submissions
+from leaderboard.organisers.actions import boards, data, mending, people, setup, submissions
 from leaderboard.organisers.actions.action import Action
 from leaderboard.submissions.models import Entry, Submission, SubmissionFile
 from leaderboard.teams.models import Allowance, Invitation, Membership, Team
 
+_ENDINGS = (mending.ARCHIVE, mending.UNARCHIVE, mending.DELETE_WITH_CONTENTS)
+
 ACTIONS: dict[type[Model], tuple[Action, ...]] = {
     Campaign: (
         *(setup.GO_LIVE, setup.BACK_TO_DRAFT, setup.ADD_ORGANISER, setup.REMOVE_ORGANISER),
-        *(setup.COPY, setup.EXPORT, setup.DELETE),
+        *(setup.COPY, setup.EXPORT, *_ENDINGS),
     ),
     Page: (setup.DELETE_PAGE,),
-    Task: (setup.DELETE,),
+    Task: (mending.RETIRE_TASK, mending.BRING_BACK, *_ENDINGS),
     Phase: (
         *(setup.ADD_TEST_SETS, setup.ADD_BASELINE, setup.PUBLISH, setup.CANCEL_PUBLICATION),
-        *(setup.RELEASE_GOLD, setup.WITHHOLD_GOLD, setup.DELETE),
+        *(setup.RELEASE_GOLD, setup.WITHHOLD_GOLD, *_ENDINGS),
     ),
     TestSet: (
         *(data.MANIFEST_FROM_INPUTS, data.MANIFEST_FROM_LIST, data.DROP_MANIFEST),
-        *(data.CONFIRM_MANIFEST, data.DROP_DOCUMENTS, data.DELETE_TEST_SET),
+        *(data.CONFIRM_MANIFEST, data.DROP_DOCUMENTS, mending.RENAME_PAIR),
+        *(mending.RETIRE_TEST_SET, mending.BRING_BACK, mending.DELETE_TEST_SET),
     ),
     NamedBoard: (setup.DELETE_BOARD,),
     InputFile: (data.DOWNLOAD, data.REMOVE_INPUT),
@@ -40,7 +43,10 @@ ACTIONS: dict[type[Model], tuple[Action, ...]] = {
     Membership: (people.REMOVE_MEMBER,),
     Invitation: (people.REVOKE_INVITATION,),
     Allowance: (people.TAKE_BACK_ALLOWANCE,),
-    Submission: (submissions.DISQUALIFY, submissions.RESTORE, submissions.RETRY_SUBMISSION),
+    Submission: (
+        *(submissions.DISQUALIFY, submissions.RESTORE, submissions.RETRY_SUBMISSION),
+        mending.REMOVE_BASELINE,
+    ),
     SubmissionFile: (data.DOWNLOAD,),
     Entry: (
         *(submissions.RETRY_ENTRY, submissions.MARK_PRIMARY, submissions.UNMARK_PRIMARY),

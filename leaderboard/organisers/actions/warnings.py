@@ -2,23 +2,42 @@
 
 from collections.abc import Iterable, Iterator
 
+from django.contrib.auth.models import AnonymousUser
 from django.db.models import Model
+from django.utils import timezone
 
 from leaderboard.campaigns import gold_review, secrecy, shared_gold
-from leaderboard.campaigns.models import Phase, TestSet
+from leaderboard.campaigns.models import Campaign, Phase, Task, TestSet
+from leaderboard.core.times import format_time
+from leaderboard.organisers.mending.deletion import Tally, snapshots_in
 from leaderboard.organisers.progress import progress_of
+from leaderboard.standings.selectors import awaited_gold
+from leaderboard.submissions.models import Submission
+from leaderboard.submissions.visibility import sight
+
+_CHANGES_PUBLIC_RESULTS = (
+    "The phase is published, so this changes results that people may have cited."
+)
 
 
 def before_publishing(phase: Phase) -> Iterator[str]:
-    if phase.state != "closed":
-        when = f": its deadline is {phase.closes:%Y-%m-%d %H:%M} UTC" if phase.closes else ""
+    if not phase.has_ended:
+        when = f": its deadline is {format_time(phase.closes)}" if phase.closes else ""
         yield f"This phase has not closed{when}."
-    if pairs := phase.test_sets.filter(gold=None).values_list("pair", flat=True):
-        yield f"There is no gold yet for {_listed(pairs)}."
+    if late := phase.allowances.filter(closes__gt=timezone.now()).select_related("team"):
+        yield f"Publishing ends the extra time of {_listed(each.team for each in late)}."
+    if pairs := awaited_gold(phase):
+        yield (
+            f"There is no gold yet for {_listed(pairs)}. Boards over several pairs are published "
+            "and frozen as provisional, with no winner, until you upload that gold or retire the "
+            "pair."
+        )
     if any(each.busy for each in progress_of(phase)):
         yield "Some boards are still being computed."
     if phase.task.campaign.draft:
         yield "The campaign is a draft, so nobody else sees the boards until it goes live."
+    if phase.task.retired:
+        yield "The task is retired, so nobody else sees the boards until you bring it back."
     if exposed := shared_gold.exposed_by_scores(phase):
         yield f"This gives away gold that is still hidden elsewhere: {_listed(exposed)}."
     # The form offers to release the gold too.
@@ -33,6 +52,41 @@ def before_releasing_gold(phase: Phase) -> Iterator[str]:
         )
 
 
+def describe_release(phase: Phase) -> str:
+    """Whether anyone can download the phase's gold, now or later."""
+    if not phase.release_gold:
+        return "The gold is withheld."
+    if sight(AnonymousUser(), phase).can_see_gold and not phase.task.retired:
+        return "The gold is released."
+    return "The gold will be released once the phase is public and over."
+
+
+def before_cancelling_publication(phase: Phase) -> Iterator[str]:
+    if not phase.is_published:
+        return
+    if phase.results == Phase.Results.PUBLIC:
+        yield "The boards stay public until you also change Results in the phase's settings."
+    elif count := phase.snapshots.count():
+        yield _describe_lost_snapshots(count, "the results are public again")
+
+
+def before_drafting(campaign: Campaign) -> Iterator[str]:
+    if count := snapshots_in(campaign).count():
+        yield _describe_lost_snapshots(count, "the campaign is live again")
+
+
+def before_changing_boards(record: Task | TestSet) -> Iterator[str]:
+    if isinstance(record, TestSet) and record.phase.is_published:
+        yield _CHANGES_PUBLIC_RESULTS
+
+
+def before_removing_baseline(submission: Submission) -> Iterator[str]:
+    if submission.team.submissions.filter(phase=submission.phase).count() > 1:
+        yield f"{submission.team} has other uploads in this phase. They stay on the boards."
+    if submission.phase.is_published:
+        yield _CHANGES_PUBLIC_RESULTS
+
+
 def warnings_about(record: Model) -> list[str]:
     """What is wrong with a phase or test set as it stands. Other records have no warnings."""
     if not isinstance(record, Phase | TestSet):
@@ -45,7 +99,9 @@ def warnings_about(record: Model) -> list[str]:
         if record in (phase, leak.source, leak.secret)
     ]
     for test_set in (
-        phase.test_sets.select_related("gold") if isinstance(record, Phase) else [record]
+        phase.test_sets.filter(retired=False).select_related("gold")
+        if isinstance(record, Phase)
+        else [record]
     ):
         if test_set.gold and test_set.gold.problem:
             lines.append(gold_review.describe_unreadable_gold(test_set))
@@ -60,6 +116,10 @@ def warnings_about(record: Model) -> list[str]:
         # Gold may have been added, here or elsewhere, since the release was confirmed.
         lines += before_releasing_gold(phase)
     return lines
+
+
+def _describe_lost_snapshots(count: int, until: str) -> str:
+    return f"This hides {Tally(count, 'snapshot')} that people may have cited, until {until}."
 
 
 def _listed(items: Iterable[object]) -> str:

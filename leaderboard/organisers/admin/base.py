@@ -1,27 +1,34 @@
 """The base class of every model's admin pages, which limits rows and writes through services."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from copy import copy
 from typing import Any
 
 from django import forms
 from django.contrib import admin
 from django.contrib.admin.utils import quote, unquote
-from django.core.exceptions import PermissionDenied, ValidationError
-from django.db import models, transaction
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
 from leaderboard.accounts.models import User
 from leaderboard.core.errors import Refusal
+from leaderboard.core.forms import MergingForm, add_refusal
 from leaderboard.core.text import one_line
 from leaderboard.organisers.actions.action import DELETE, Action
 from leaderboard.organisers.actions.table import ACTIONS
 from leaderboard.organisers.actions.warnings import warnings_about
 from leaderboard.organisers.admin.filters import Choice, key_of
 from leaderboard.organisers.admin.performing import actor_of, perform
+from leaderboard.organisers.admin.showing import localise_time
+from leaderboard.organisers.selectors import load_lightly
+from leaderboard.organisers.stamps import STAMP, stamp_of
 
 # What the links of Django's own filters add to a field's name.
 _FILTER_SUFFIXES = ("exact", "isnull", "isempty", "gte", "lt")
@@ -47,11 +54,19 @@ class ServiceAdmin(admin.ModelAdmin):
     # The lists that a row's page links to: a model, and its relation to this one.
     children: Sequence[tuple[type[Model], str]] = ()
 
+    # True where `create` and `update` are one service call, which parses files before it locks.
+    has_own_transaction = False
+
     list_per_page = 50
     show_facets = admin.ShowFacets.NEVER
     change_form_template = "admin/record.html"
     # Django's own link would give away any row's address, and an invitation's is its secret.
     view_on_site = False
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.list_display = [localise_time(self.model, each) for each in self.list_display]
+        self.facts = [localise_time(self.model, each) for each in self.facts]
 
     def admits(self, request: HttpRequest) -> bool:
         raise NotImplementedError
@@ -91,23 +106,8 @@ class ServiceAdmin(admin.ModelAdmin):
     # Reading
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        rows = super().get_queryset(request).defer(*self._bulky_columns())
-        rows = rows.select_related(*self.related) if self.related else rows
+        rows = load_lightly(super().get_queryset(request), self.related, self.list_display)
         return rows if self.admits(request) else rows.none()
-
-    def _bulky_columns(self) -> Iterator[str]:
-        """The JSON and text columns, also of related rows, that a list does not need to load."""
-        reached = {"": self.model}
-        for path in self.related:
-            prefix = ""
-            for step in path.split("__"):
-                model = reached[prefix]._meta.get_field(step).related_model
-                reached[prefix := f"{prefix}{step}__"] = model
-        for prefix, model in reached.items():
-            for field in model._meta.concrete_fields:
-                bulky = isinstance(field, models.JSONField | models.TextField)
-                if bulky and prefix + field.name not in self.list_display:
-                    yield prefix + field.name
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
         key = key_of(self.model, object_id)
@@ -173,11 +173,16 @@ class ServiceAdmin(admin.ModelAdmin):
     # Forms
 
     def changeform_view(
-        self, request: HttpRequest, object_id: str | None = None, *args: Any, **options: Any
+        self,
+        request: HttpRequest,
+        object_id: str | None = None,
+        form_url: str = "",
+        extra_context: Any = None,
     ) -> Any:
         if request.FILES:
             self.prepare(request, object_id and self.get_object(request, unquote(object_id)))
-        return super().changeform_view(request, object_id, *args, **options)
+        view = self._changeform_view if self.has_own_transaction else super().changeform_view  # type: ignore[attr-defined]
+        return view(request, object_id, form_url, extra_context)
 
     def find_chosen(self, request: HttpRequest, relation: str) -> Any:
         """The row that a sent form names in that field, if the viewer sees it. Otherwise None."""
@@ -205,18 +210,20 @@ class ServiceAdmin(admin.ModelAdmin):
         base: Any = super().get_form(request, obj, change, **{**kwargs, "fields": shown})
         actor, before, panel = actor_of(request), copy(obj), self
 
-        class ServiceForm(base):
+        bases: Any = (base,) if issubclass(base, MergingForm) else (MergingForm, base)
+
+        class ServiceForm(*bases):
             def is_valid(self) -> bool:
                 if not super().is_valid():
                     return False
                 try:
-                    with transaction.atomic():
+                    with nullcontext() if panel.has_own_transaction else transaction.atomic():
                         if before is None:
                             self.saved = panel.create(actor, **self.cleaned_data)
                         else:
                             self.saved = panel.update(actor, before, **self.cleaned_data)
                 except Refusal as refusal:
-                    self.add_error(None, ValidationError(refusal.lines))
+                    add_refusal(self, refusal)
                 return not self.errors
 
         # Django keeps every field that a form declares, whether or not this page shows it.
@@ -239,6 +246,13 @@ class ServiceAdmin(admin.ModelAdmin):
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         offered = self.actions_for(request)
         return {each.name: (_as_admin_action(each), each.name, each.label) for each in offered}
+
+    def action_checkbox(self, obj: Model) -> SafeString:
+        """The row's checkbox, with a stamp of the state that the list shows."""
+        checkbox, stamp = super().action_checkbox(obj), stamp_of(obj)  # type: ignore[misc]
+        if not stamp:
+            return checkbox
+        return format_html('{}<input type="hidden" name="{}" value="{}">', checkbox, STAMP, stamp)
 
     def response_action(self, request: HttpRequest, *args: Any, **options: Any) -> Any:
         if any(key_of(self.model, k) is None for k in request.POST.getlist("_selected_action")):

@@ -1,6 +1,7 @@
 """Running an action on the rows selected in a list, or on the row of a page."""
 
 from collections.abc import Sequence
+from secrets import token_hex
 from typing import Any, cast
 
 from django import forms
@@ -15,8 +16,12 @@ from leaderboard.accounts.models import User
 from leaderboard.core.errors import Refusal
 from leaderboard.organisers.actions.action import DELETE, Action, Secret
 from leaderboard.organisers.actions.warnings import warnings_about
+from leaderboard.organisers.staff import refuse_repeated_secret
+from leaderboard.organisers.stamps import STAMP, refuse_unseen_change, stamp_of
 
 MOST_LISTED = 20
+# Django takes at most 1,000 fields in a request.
+MOST_STAMPED = 200
 
 
 def actor_of(request: HttpRequest) -> User:
@@ -32,21 +37,43 @@ def show_warnings(request: HttpRequest, record: Model) -> None:
 
 
 def perform(
-    panel: admin.ModelAdmin, request: HttpRequest, action: Action, rows: Sequence[Model]
+    panel: admin.ModelAdmin,
+    request: HttpRequest,
+    action: Action,
+    rows: Sequence[Model],
+    obstacle: str = "",
 ) -> HttpResponseBase | None:
     """Show the confirmation form, or run the action on the selected rows.
 
+    `obstacle` says why this action is offered in place of the one that was asked for.
     Returns None once there is nothing more to show than messages.
     """
     if action.one_row and len(rows) > 1:
         messages.error(request, f"{action.label}: select one {panel.opts.verbose_name}.")
         return None
     fitting = [row for row in rows if action.applies(row)]
+    if not fitting and action.instead and any(map(action.instead.applies, rows)):
+        return perform(panel, request, action.instead, rows, action.otherwise)
     if not fitting:
-        messages.error(request, f"“{action.label}” does not apply to what you selected.")
+        messages.error(
+            request, f"“{action.label}” does not apply to what you selected. {action.otherwise}"
+        )
+        return None
+    try:
+        _refuse_outdated(request, action, fitting)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
         return None
 
-    sent = request.method == "POST" and ("post" in request.POST or not action.asks)
+    warnings = [
+        f"{row}: {line}" if len(rows) > 1 else line
+        for row in fitting
+        for line in action.warnings(row)
+    ]
+    sent = request.method == "POST" and ("post" in request.POST or not (action.asks or warnings))
+    if obstacle:
+        warnings.insert(0, obstacle)
+        sent = sent and request.POST.get("action") == action.name
     data: Any = (request.POST, request.FILES) if sent else ()
     form: Any = (action.form or forms.Form)(*data, **action.form_options(fitting[0]))
     if form.is_valid():
@@ -60,12 +87,15 @@ def perform(
             return None
         form.add_error(None, forms.ValidationError(refused))
     fields = AdminForm(form, [(None, {"fields": list(form.fields)})], {}, model_admin=panel)
-    warnings = [
-        f"{row}: {line}" if len(rows) > 1 else line
-        for row in fitting
-        for line in action.warnings(row)
-    ]
     return _page(panel, request, action, fitting, adminform=fields, warnings=warnings)
+
+
+def _refuse_outdated(request: HttpRequest, action: Action, rows: Sequence[Model]) -> None:
+    """Refuse a request from a page that shows an earlier state, or one that a reload repeats."""
+    for row in rows:
+        refuse_unseen_change(request.POST.getlist(STAMP), row)
+    if action.gives_secret:
+        refuse_repeated_secret(actor_of(request), request.POST.get("nonce", ""))
 
 
 def _run(
@@ -124,6 +154,9 @@ def _page(
         "action": action,
         "rows": rows[:MOST_LISTED],
         "more": len(rows[MOST_LISTED:]),
+        "subject": rows[0],
+        "stamps": list(filter(None, map(stamp_of, rows[:MOST_STAMPED]))),
+        "nonce": token_hex(),
         "selected": request.POST.getlist("_selected_action"),
     }
     return TemplateResponse(request, "admin/action.html", {**around, **context})

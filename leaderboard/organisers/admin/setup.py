@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from leaderboard.accounts.models import User
@@ -17,11 +18,14 @@ from leaderboard.campaigns.models import (
     TestSet,
 )
 from leaderboard.campaigns.permissions import may_create_campaigns
+from leaderboard.core.text import one_line
 from leaderboard.organisers.admin.filters import ByPhase
 from leaderboard.organisers.admin.performing import show_warnings
 from leaderboard.organisers.admin.scope import CampaignPartAdmin
+from leaderboard.organisers.audit_links import link_events
 from leaderboard.organisers.forms import setup
 from leaderboard.organisers.forms.rankings import NamedBoardForm, TaskForm
+from leaderboard.organisers.selectors import search_events
 from leaderboard.standings.models import Board, Snapshot
 from leaderboard.submissions.models import Submission
 from leaderboard.teams.models import Allowance, Team
@@ -31,11 +35,12 @@ class CampaignAdmin(CampaignPartAdmin):
     to_campaign = "pk"
     on_site = True
     form = setup.CampaignForm
-    list_display = ["name", "slug", "draft", "registration", "synthetic", "created_at"]
-    list_filter = ["draft", "registration", "synthetic"]
+    list_display = ["name", "slug", "draft", "archived", "registration", "synthetic", "created_at"]
+    list_filter = ["draft", "archived", "registration", "synthetic"]
     search_fields = ["name", "slug"]
-    add_fields = change_fields = ["name", "slug", "description", "registration", "draft"]
-    facts = ["organised_by", "synthetic", "created_at"]
+    change_fields = setup.CampaignForm.Meta.fields
+    add_fields = [*change_fields, "draft"]
+    facts = ["organised_by", "draft", "archived", "synthetic", "created_at"]
     children = [(model, "campaign") for model in (Task, Page, Team, AuditEvent)]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -70,12 +75,21 @@ class PageAdmin(CampaignPartAdmin):
 
 class TaskAdmin(CampaignPartAdmin):
     form = TaskForm
-    list_display = ["name", "slug", "campaign", "kind", "protocol", "primary", "resamples"]
-    list_filter = ["kind"]
+    list_display = [
+        "name",
+        "slug",
+        "campaign",
+        "kind",
+        "protocol",
+        "primary",
+        "retired",
+        "archived",
+    ]
+    list_filter = ["kind", "retired", "archived"]
     search_fields = ["name", "slug", "campaign__name", "campaign__slug"]
     change_fields = TaskForm.Meta.fields
     add_fields = ["campaign", *change_fields]
-    facts = ["campaign"]
+    facts = ["campaign", "retired", "archived"]
     children = [(Phase, "task")]
 
     def create(self, actor: User, **data: Any) -> Task:
@@ -90,11 +104,11 @@ class PhaseAdmin(CampaignPartAdmin):
     on_site = True
     form = setup.PhaseForm
     list_display = ["__str__", "name", "state", "results", "opens", "closes", "publish_at"]
-    list_filter = ["results", "release_gold", "task__kind"]
+    list_filter = ["results", "release_gold", "archived", "task__kind"]
     search_fields = ["name", "slug", "task__name", "task__slug", "task__campaign__slug"]
     change_fields = [*setup.PhaseForm.Meta.fields, "unlimited", "shared_gold"]
     add_fields = ["task", *change_fields]
-    facts = ["task", "state", "publish_at", "release_gold"]
+    facts = ["task", "state", "publish_at", "release_gold", "archived"]
     children = [
         (model, "phase") for model in (TestSet, NamedBoard, Submission, Allowance, Board, Snapshot)
     ]
@@ -129,7 +143,24 @@ class NamedBoardAdmin(CampaignPartAdmin):
 
 
 class AuditEventAdmin(CampaignPartAdmin):
-    list_display = ("created_at", "campaign", "actor", "topic", "action", "detail")
-    facts = (*list_display, "object_type", "object_name", "data")
+    list_display = ("created_at", "campaign", "actor", "topic", "what")
+    facts = list_display
     list_filter = ["topic", "created_at"]
     search_fields = ["actor", "detail"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return super().get_queryset(request).defer(None)
+
+    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
+        found, has_repeats = super().get_search_results(request, queryset, search_term)
+        return found | search_events(queryset, one_line(search_term)), has_repeats
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        listed = super().get_changelist_instance(request)
+        events = list(listed.result_list)
+        for event, sentence in zip(events, link_events(events), strict=True):
+            event.sentence = sentence
+        return listed
+
+    def what(self, event: AuditEvent) -> str:
+        return vars(event).get("sentence") or link_events([event])[0]

@@ -1,12 +1,17 @@
-"""Stored figures as text and tables."""
+"""Stored figures and times as text and tables."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.admin.utils import get_fields_from_path
+from django.core.exceptions import FieldDoesNotExist
+from django.db.models import DateTimeField, Model
 from django.template.loader import render_to_string
 
 import scoring
+from leaderboard.core.times import render_moment
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -14,6 +19,24 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     if not listed:
         return "-"
     return render_to_string("admin/table.html", {"headings": headings, "rows": listed})
+
+
+def localise_time(model: type[Model], column: Any) -> Any:
+    """For a column that holds a time, one that shows it in the reader's zone. Others stay."""
+    try:
+        field = get_fields_from_path(model, column)[-1] if isinstance(column, str) else None
+    except FieldDoesNotExist:
+        return column
+    if not isinstance(field, DateTimeField):
+        return column
+
+    @admin.display(description=field.verbose_name, ordering=column)
+    def moment(record: Model) -> str:
+        when = attrgetter(column.replace("__", "."))(record)
+        return render_moment(when, getattr(record, f"{column}_zone", "")) or "-"
+
+    moment.__name__ = column
+    return moment
 
 
 def figure(value: float | None) -> str:

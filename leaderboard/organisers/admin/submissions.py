@@ -1,15 +1,16 @@
 """Admin pages for submissions and their files, entries and results. None can be edited."""
 
-from datetime import datetime
 from typing import Any
 
 from django.contrib import admin
 from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest
 
+from leaderboard.core.times import render_moment
 from leaderboard.organisers.admin.filters import ByPair, ByPhase
 from leaderboard.organisers.admin.scope import CampaignPartAdmin
 from leaderboard.organisers.admin.showing import figures_table, uploader
+from leaderboard.submissions.findings import find_twins
 from leaderboard.submissions.models import (
     Entry,
     ParsedPredictions,
@@ -54,6 +55,14 @@ class SubmissionFileAdmin(CampaignPartAdmin):
     facts = ["name", "submission", "size"]
 
 
+def _note_twins(entries: list[Entry]) -> None:
+    """Give each entry `twin_teams`, the other teams that sent the same predictions."""
+    twins = find_twins(Entry.objects.filter(pk__in=[entry.pk for entry in entries]))
+    for entry in entries:
+        teams = dict.fromkeys(twin.team.name for twin in twins.get(entry.pk, ()))
+        vars(entry)["twin_teams"] = " and ".join(teams)
+
+
 class EntryAdmin(CampaignPartAdmin):
     to_campaign = "test_set__phase__task__campaign"
     related = ["team", "submission"]
@@ -75,15 +84,23 @@ class EntryAdmin(CampaignPartAdmin):
         return str(entry.test_set.phase)
 
     @admin.display(ordering="submission__arrived_at")
-    def arrived(self, entry: Entry) -> datetime:
-        return entry.submission.arrived_at
+    def arrived(self, entry: Entry) -> str:
+        return render_moment(entry.submission.arrived_at)
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        listed = super().get_changelist_instance(request)
+        _note_twins(list(listed.result_list))
+        return listed
 
     def marks(self, entry: Entry) -> str:
+        if "twin_teams" not in vars(entry):
+            _note_twins([entry])
         marks = {
             "primary": entry.is_primary,
             "withdrawn": entry.withdrawn,
             "misfit": entry.misfit,
             "corrected": entry.corrected,
+            f"same predictions as {vars(entry)['twin_teams']}": vars(entry)["twin_teams"],
         }
         return ", ".join(name for name, marked in marks.items() if marked) or "-"
 

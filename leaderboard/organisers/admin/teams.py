@@ -7,8 +7,9 @@ from django import forms
 from leaderboard.accounts.models import User
 from leaderboard.organisers.admin.filters import ByPhase
 from leaderboard.organisers.admin.scope import CampaignPartAdmin
+from leaderboard.organisers.allowances import grant_allowance
 from leaderboard.organisers.forms.fields import UsernameField
-from leaderboard.organisers.forms.people import AllowanceForm
+from leaderboard.organisers.forms.people import AllowanceForm, TeamNameForm
 from leaderboard.submissions.models import Entry, Submission
 from leaderboard.teams import services
 from leaderboard.teams.models import Allowance, Invitation, Membership, Team
@@ -18,8 +19,9 @@ class TeamAdmin(CampaignPartAdmin):
     list_display = ["name", "pseudonym", "campaign", "status", "created_at"]
     list_filter = ["status"]
     search_fields = ["name", "pseudonym", "memberships__user__username"]
-    change_fields = ["name", "pseudonym"]
-    add_fields = ["campaign", *change_fields]
+    form = TeamNameForm
+    change_fields = ["name", "pseudonym", "take_down"]
+    add_fields = ["campaign", "name", "pseudonym"]
     facts = ["campaign", "status", "created_at"]
     children = [(model, "team") for model in (Membership, Invitation, Allowance, Submission, Entry)]
 
@@ -70,18 +72,9 @@ class InvitationAdmin(TeamPartAdmin):
     facts = ["team", "email", "expires_at"]
 
 
-class TeamAllowanceForm(forms.ModelForm):
-    extra_uploads = AllowanceForm.base_fields["extra_uploads"]
-    closes = AllowanceForm.base_fields["closes"]
-
-    def clean_closes(self) -> Any:
-        self.phase = self.instance.phase if self.instance.pk else self.cleaned_data.get("phase")
-        return AllowanceForm.clean_closes(self) if self.phase else None  # type: ignore[arg-type]
-
-
 class AllowanceAdmin(TeamPartAdmin):
     related = ["phase__task__campaign"]
-    form = TeamAllowanceForm
+    form = AllowanceForm
     ordering = ["-pk"]
     list_display = ["team", "phase", "extra_uploads", "closes"]
     list_filter = [ByPhase.at("phase")]
@@ -91,7 +84,7 @@ class AllowanceAdmin(TeamPartAdmin):
     add_fields = [*facts, *change_fields]
 
     def create(self, actor: User, **data: Any) -> Allowance:
-        return services.set_allowance(actor, data.pop("team"), data.pop("phase"), **data)
+        return grant_allowance(actor, data.pop("team"), data.pop("phase"), **data)
 
     def update(self, actor: User, record: Allowance, **data: Any) -> Allowance:
-        return services.set_allowance(actor, record.team, record.phase, **data)
+        return grant_allowance(actor, record.team, record.phase, **data)

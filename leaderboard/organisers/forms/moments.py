@@ -1,9 +1,9 @@
 """A date and time, entered in any zone."""
 
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import available_timezones
 
 from django import forms
 from django.core.exceptions import ValidationError
@@ -11,8 +11,9 @@ from django.forms.utils import flatatt
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-ANYWHERE_ON_EARTH = "AoE"
-_FIXED = {"UTC": UTC, ANYWHERE_ON_EARTH: timezone(timedelta(hours=-12))}
+from leaderboard.campaigns.zones import find_zone, name_zone
+from leaderboard.core.times import ANYWHERE_ON_EARTH
+
 _REST_OF_MINUTE = timedelta(minutes=1, microseconds=-1)
 _YEARS = range(1970, 3000)
 
@@ -41,33 +42,42 @@ class ZoneSelect(forms.Widget):
 
 
 class MomentInput(forms.MultiWidget):
-    """A date and time with its own time zone, so that choosing one never moves another time."""
+    """A date and time with its own time zone, so that choosing one never moves another time.
+
+    It shows no seconds, so it also carries the exact time that it was filled with.
+    """
 
     use_fieldset = False
 
     def __init__(self, label: str) -> None:
         zone = ZoneSelect({"aria-label": f"Time zone ({label.lower()})"})
-        super().__init__({"": forms.TextInput({"type": "datetime-local"}), "zone": zone})
+        clock = forms.TextInput({"type": "datetime-local"})
+        super().__init__({"": clock, "zone": zone, "exact": forms.HiddenInput()})
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
-        text, zone = value if isinstance(value, list) else self.decompress(value)
-        clock, zones = self.widgets
-        return clock.render(name, text, attrs, renderer) + zones.render(f"{name}_zone", zone)
+        text, zone, exact = value if isinstance(value, list) else self.decompress(value)
+        clock, zones, hidden = self.widgets
+        return (
+            clock.render(name, text, attrs, renderer)
+            + zones.render(f"{name}_zone", zone)
+            + hidden.render(f"{name}_exact", exact, renderer=renderer)
+        )
 
     def decompress(self, value: datetime | None) -> list[str]:
         if value is None:
-            return ["", "UTC"]
-        # Neither zone changes its clocks, so what is shown always reads back as the same time.
-        ends_the_day = f"{value.astimezone(_FIXED[ANYWHERE_ON_EARTH]):%H:%M}" == "23:59"
-        zone = ANYWHERE_ON_EARTH if ends_the_day else "UTC"
-        return [f"{value.astimezone(_FIXED[zone]):%Y-%m-%dT%H:%M}", zone]
+            return ["", "UTC", ""]
+        zone = name_zone(value) if name_zone(value) in zone_names() else "UTC"
+        return [f"{value.astimezone(find_zone(zone)):%Y-%m-%dT%H:%M}", zone, value.isoformat()]
 
     def id_for_label(self, id_: str) -> str:
         return id_
 
 
 class MomentField(forms.Field):
-    """Cleans to a time in UTC. A `deadline` lasts to the end of the minute that was entered."""
+    """Cleans to a time in the chosen zone. A `deadline` lasts to the end of its minute.
+
+    An initial value is shown in its own zone; see `zones.as_entered`.
+    """
 
     def __init__(self, label: str, *, deadline: bool = False, help_text: str = "") -> None:
         super().__init__(
@@ -81,16 +91,24 @@ class MomentField(forms.Field):
         return super().get_bound_field(form, field_name)
 
     def to_python(self, value: Any) -> datetime | None:
-        text, zone = value
+        text, zone, exact = value
         if not (text or "").strip():
             return None
         moment = _in_zone(_wall_clock(text.strip()), zone)
         if moment.second or moment.microsecond:
             return moment
-        # The form shows no seconds, and saving it again must not move a time that has some.
-        if self.stored is not None and self.stored.replace(second=0, microsecond=0) == moment:
-            return self.stored
+        # Saving the form again must not move a time by its seconds.
+        for known in (_read_exact(exact), self.stored):
+            if known is not None and known.replace(second=0, microsecond=0) == moment:
+                return known.astimezone(moment.tzinfo)
         return moment + _REST_OF_MINUTE if self.deadline else moment
+
+
+def _read_exact(text: str | None) -> datetime | None:
+    try:
+        return datetime.fromisoformat(text or "")
+    except ValueError:
+        return None
 
 
 def _wall_clock(text: str) -> datetime:
@@ -106,7 +124,7 @@ def _wall_clock(text: str) -> datetime:
 def _in_zone(wall: datetime, name: str | None) -> datetime:
     if name is None or name not in zone_names():
         raise ValidationError("Choose a time zone from the list.")
-    zone: tzinfo = _FIXED.get(name) or ZoneInfo(name)
+    zone = find_zone(name)
     first, second = (wall.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
     if first != second:
         how = "happens twice" if first < second else "does not exist"
@@ -114,4 +132,4 @@ def _in_zone(wall: datetime, name: str | None) -> datetime:
             f"{wall:%Y-%m-%d %H:%M} {how} in {name}, as the clocks change then. "
             "Choose another time, or give it in UTC."
         )
-    return first
+    return first.astimezone(zone)

@@ -1,18 +1,22 @@
 """Forms about teams and their submissions, and the filters of the long lists."""
 
-from datetime import datetime
 from typing import Any
 
 from django import forms
 
 from leaderboard.campaigns.audit import Action
+from leaderboard.campaigns.checks import list_some
 from leaderboard.campaigns.models import AuditEvent, Campaign, Phase
+from leaderboard.campaigns.zones import as_entered
+from leaderboard.core.forms import MergingForm
 from leaderboard.core.text import validate_one_line
 from leaderboard.organisers.forms.fields import FilesField, reason_field
 from leaderboard.organisers.forms.moments import MomentField
+from leaderboard.organisers.mending.deletion import Tally
 from leaderboard.organisers.selectors import phases_of
+from leaderboard.standings.selectors import snapshots_withheld_by
 from leaderboard.submissions.models import Status
-from leaderboard.teams.models import Team
+from leaderboard.teams.models import Allowance, Team
 
 _ANY = [("", "Any")]
 
@@ -22,14 +26,36 @@ class PhaseField(forms.ModelChoiceField):
         return f"{phase.task.name}: {phase.name}"
 
 
-class TeamNameForm(forms.Form):
-    name = forms.CharField(max_length=100)
-    pseudonym = forms.CharField(
-        max_length=100, required=False, help_text="Shown on public boards in place of the name."
+class TeamNameForm(MergingForm, forms.ModelForm):
+    """A team's names. A pseudonym that takes snapshots down has to be confirmed."""
+
+    take_down = forms.BooleanField(
+        label="Take those snapshots down", required=False, widget=forms.HiddenInput
     )
 
+    class Meta:
+        model = Team
+        fields = ["name", "pseudonym"]
+        help_texts = {"pseudonym": "Shown on public boards in place of the name."}
 
-class AllowanceForm(forms.Form):
+    def clean(self) -> dict[str, Any]:
+        super().clean()
+        team, data = self.instance, self.cleaned_data
+        is_confirmed = data.pop("take_down", False)
+        lost = team.pk and snapshots_withheld_by(team, data.get("pseudonym", ""))
+        if lost and not is_confirmed:
+            self.fields["take_down"].widget = forms.CheckboxInput()
+            self.add_error(
+                "take_down",
+                f"This takes down {Tally(len(lost), 'snapshot')} that people may have cited, for "
+                f"showing the team's present name: {list_some([each.title for each in lost])}. "
+                "Their addresses will say so, and lead to a new snapshot with the same figures. "
+                "Tick this and save again if you mean it.",
+            )
+        return data
+
+
+class AllowanceForm(MergingForm, forms.ModelForm):
     extra_uploads = forms.IntegerField(
         min_value=0,
         max_value=100_000,
@@ -40,15 +66,13 @@ class AllowanceForm(forms.Form):
         "Own deadline", deadline=True, help_text="Publishing the phase still ends its uploads."
     )
 
-    def __init__(self, *args: Any, phase: Phase, **options: Any) -> None:
-        super().__init__(*args, **options)
-        self.phase = phase
+    class Meta:
+        model = Allowance
+        fields = ["extra_uploads", "closes"]
 
-    def clean_closes(self) -> datetime | None:
-        closes: datetime | None = self.cleaned_data["closes"]
-        if closes is not None and (self.phase.closes is None or closes <= self.phase.closes):
-            raise forms.ValidationError("That gives no more time than the phase itself does.")
-        return closes
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.initial["closes"] = as_entered(self.instance, "closes")
 
 
 class BaselineForm(forms.Form):
@@ -63,7 +87,7 @@ class BaselineForm(forms.Form):
 
     def __init__(self, *args: Any, phase: Phase, **options: Any) -> None:
         super().__init__(*args, **options)
-        pairs = [(pair, pair) for pair in phase.test_sets.values_list("pair", flat=True)]
+        pairs = [(each.pair, each.pair) for each in phase.active_test_sets]
         self.fields["pair"] = forms.ChoiceField(
             label="Language pair", choices=[("", "As the files say"), *pairs], required=False
         )
@@ -91,6 +115,7 @@ class SubmissionFilter(forms.Form):
             *_ANY,
             *(("primary", "Primary"), ("baseline", "Baseline"), ("withdrawn", "Withdrawn")),
             *(("disqualified", "Disqualified"), ("misfit", "No longer fits")),
+            ("twin", "Same as another team's"),
         ],
         required=False,
     )

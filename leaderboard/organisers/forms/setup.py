@@ -10,6 +10,8 @@ from django.utils.text import slugify
 
 from leaderboard.campaigns.models import Campaign, Page, Phase
 from leaderboard.campaigns.shared_gold import exposed_by_scores
+from leaderboard.campaigns.zones import as_entered
+from leaderboard.core.forms import MergingForm
 from leaderboard.organisers.forms.fields import UsernameField
 from leaderboard.organisers.forms.moments import MomentField
 
@@ -20,7 +22,7 @@ _SLUG_LENGTH = 50
 SHORT_DESCRIPTION = {"description": forms.Textarea({"rows": 5})}
 
 
-class NamedForm(forms.ModelForm):
+class NamedForm(MergingForm, forms.ModelForm):
     """A form for a record with a slug, which is made from the name unless one is typed."""
 
     def __init__(self, *args: Any, **options: Any) -> None:
@@ -62,8 +64,8 @@ class PersonForm(forms.Form):
 
 
 class RemoveOrganiserForm(forms.Form):
-    def __init__(self, *args: Any, campaign: Campaign) -> None:
-        super().__init__(*args)
+    def __init__(self, *args: Any, campaign: Campaign, **options: Any) -> None:
+        super().__init__(*args, **options)
         people = campaign.organisers.order_by("username")
         self.fields["user"] = forms.ModelChoiceField(people, label="Organiser")
 
@@ -116,6 +118,7 @@ class PhaseForm(NamedForm):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         phase = self.instance
+        self.initial.update({name: as_entered(phase, name) for name in ("opens", "closes")})
         hidden = phase.results == Phase.Results.HIDDEN
         has_limit = phase.daily_limit is not None or phase.total_limit is not None
         self.initial["unlimited"] = not hidden and not has_limit
@@ -137,6 +140,7 @@ class PhaseForm(NamedForm):
             )
         if (
             not hidden
+            and not self.instance.is_published
             and not unlimited
             and all(data.get(name, 0) is None for name in PROPOSED_LIMITS)
         ):

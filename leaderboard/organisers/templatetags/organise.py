@@ -5,12 +5,29 @@ from django.db.models import Model
 
 import scoring
 from leaderboard.campaigns.models import Task
-from leaderboard.organisers.actions.table import find_action
-from leaderboard.organisers.addresses import address_of, title_of
+from leaderboard.organisers.actions.action import DELETE, Action
+from leaderboard.organisers.actions.table import ACTIONS, find_action
+from leaderboard.organisers.addresses import address_of, lineage, title_of
+from leaderboard.organisers.mending.deletion import count_contents
+from leaderboard.organisers.stamps import stamp_of
 
 register = template.Library()
 register.filter("address", address_of)
 register.filter("called", title_of)
+register.filter("contents", count_contents)
+register.filter("stamp", stamp_of)
+
+
+@register.filter
+def campaign_address(record: Model) -> str:
+    return address_of(lineage(record)[0])
+
+
+@register.filter
+def mending(record: Model) -> list[Action]:
+    """The actions that rename, retire, archive or delete the record, or undo that."""
+    offered = ACTIONS[type(record)]
+    return [each for each in offered if each.name == DELETE or (each.done and each.applies(record))]
 
 
 @register.filter
@@ -22,6 +39,11 @@ def can(record: Model, action: str) -> bool:
 @register.filter
 def intro(record: Model, action: str) -> str:
     return find_action(record, action).intro
+
+
+@register.filter
+def warnings_before(record: Model, action: str) -> list[str]:
+    return list(find_action(record, action).warnings(record))
 
 
 @register.filter

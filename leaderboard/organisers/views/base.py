@@ -14,8 +14,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from leaderboard.accounts.models import User
 from leaderboard.campaigns.selectors import organised_campaigns
 from leaderboard.core.errors import Refusal
+from leaderboard.core.forms import MergingForm, add_refusal
 from leaderboard.organisers.actions.action import Action
 from leaderboard.organisers.addresses import address_of, lineage
+from leaderboard.organisers.stamps import STAMP, refuse_unseen_change
 
 PAGE_SIZE = 50
 
@@ -46,11 +48,15 @@ def organiser_page(view: AnyView) -> AnyView:
 
 
 def organiser_action(view: AnyView) -> AnyView:
-    """An `organiser_page` for a button: POST only, and a refusal becomes a message."""
+    """An `organiser_page` for a button: POST only, and a refusal becomes a message.
+
+    It is refused if the subject has changed since the button's page was shown.
+    """
 
     @wraps(view)
     def act(request: Request, subject: Model, **ids: Any) -> Response:
         try:
+            refuse_unseen_change(request.POST.getlist(STAMP), subject)
             return view(request, subject, **ids)
         except Refusal as refusal:
             messages.error(request, str(refusal))
@@ -87,13 +93,17 @@ def submit_form(form: forms.BaseForm, service: Callable[..., Any], *args: Any) -
     """Call `service(*args, **the form's data)` if the form is valid.
 
     Returns its result, or True for none. Returns None if the form is to be shown, errors and all.
+    A form that cannot merge is refused if a record in `args` has changed since it was shown.
     """
     if not form.is_valid():
         return None
     try:
+        for record in () if isinstance(form, MergingForm) else args:
+            if isinstance(record, Model):
+                refuse_unseen_change([form.data.get(STAMP, "")], record)
         result = service(*args, **form.cleaned_data)
     except Refusal as refusal:
-        form.add_error(None, forms.ValidationError(refusal.lines))
+        add_refusal(form, refusal)
         return None
     return True if result is None else result
 
@@ -127,10 +137,17 @@ def bind_action(request: HttpRequest, action: Action, record: Model, name: str =
 
 
 def ask_to_confirm(request: HttpRequest, action: Action, record: Model, **context: Any) -> Response:
-    """The page that explains an action, gives its warnings and shows its form."""
-    texts = {"title": action.label, "button": action.label, "intro": action.intro}
-    warnings = list(action.warnings(record))
-    return render_form_page(request, record, warnings=warnings, **(texts | context))
+    """The page that explains an action and gives its warnings and form, or says why it cannot."""
+    texts: dict[str, Any] = {"title": action.label, "button": action.label, "warnings": []}
+    if action.applies(record):
+        texts |= {
+            "intro": action.intro,
+            "details": action.details,
+            "warnings": list(action.warnings(record)),
+        }
+    else:
+        texts["obstacle"] = action.otherwise
+    return render_form_page(request, record, **(texts | context))
 
 
 def paginate(

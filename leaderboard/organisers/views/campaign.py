@@ -3,20 +3,19 @@
 from copy import copy
 from functools import partial
 
+from django import forms
 from django.contrib import messages
 from django.db.models import Exists, OuterRef
 from django.shortcuts import get_object_or_404, redirect
 
 from leaderboard.campaigns import services
-from leaderboard.campaigns.models import Campaign, NamedBoard, Page, Phase, Task, TestSet
+from leaderboard.campaigns.models import Campaign, Page
 from leaderboard.campaigns.permissions import may_create_campaigns
-from leaderboard.core.errors import Refusal
 from leaderboard.operations.health import queue_of
 from leaderboard.organisers import preview, progress, selectors
 from leaderboard.organisers.actions import setup as actions
-from leaderboard.organisers.actions.action import DELETE
-from leaderboard.organisers.actions.table import find_action
-from leaderboard.organisers.addresses import address_of, lineage, title_of
+from leaderboard.organisers.addresses import address_of
+from leaderboard.organisers.audit_links import link_events
 from leaderboard.organisers.checklist import find_gaps
 from leaderboard.organisers.forms.people import LogFilter
 from leaderboard.organisers.forms.setup import CampaignForm, PageForm
@@ -34,16 +33,21 @@ from leaderboard.organisers.views.base import (
     render_page,
     submit_form,
 )
+from leaderboard.submissions.findings import misfit_entries, twin_groups
 from leaderboard.teams.models import Team
 
 SHOWN_ON_DASHBOARD = 10
+# The name of the form on a page that asks before a button acts.
+CONFIRMED = "confirmed"
 
 
 @organiser_page
 def dashboard(request: Request, campaign: Campaign) -> Response:
     tasks = selectors.tasks_of(campaign)
     waiting = campaign.teams.filter(status=Team.Status.PENDING).order_by("created_at")
-    failed = selectors.failed_entries(campaign)
+    failed, entries = selectors.failed_entries(campaign), selectors.entries_of(campaign)
+    misfits = misfit_entries(entries).order_by("-pk")
+    twins = twin_groups(entries.filter(submission__baseline=False))
     return render_page(
         request,
         "dashboard",
@@ -57,7 +61,10 @@ def dashboard(request: Request, campaign: Campaign) -> Response:
         waiting_count=waiting.count(),
         failed=failed[:SHOWN_ON_DASHBOARD],
         failed_count=failed.count(),
-        misfit_count=selectors.entries_of(campaign).filter(misfit=True, withdrawn=False).count(),
+        misfits=misfits[:SHOWN_ON_DASHBOARD],
+        misfit_count=misfits.count(),
+        twins=twins[:SHOWN_ON_DASHBOARD],
+        twin_count=len(twins),
         failed_boards=progress.failed_boards(campaign),
         failed_phase_jobs=progress.failed_phase_jobs(campaign),
         may_create=may_create_campaigns(request.user),
@@ -70,13 +77,17 @@ def edit(request: Request, campaign: Campaign) -> Response:
     if saved := submit_form(form, services.update_campaign, request.user, campaign):
         return redirect_with_message(request, "The settings are saved.", saved)
     return render_form_page(
-        request, campaign, "Settings", "Save", form=form, tab="settings", deletable=True
+        request, campaign, "Settings", "Save", form=form, tab="settings", mendable=True
     )
 
 
 @organiser_action
 def set_draft(request: Request, campaign: Campaign, draft: bool) -> Response:
-    (actions.BACK_TO_DRAFT if draft else actions.GO_LIVE).run(request.user, campaign)
+    action = actions.BACK_TO_DRAFT if draft else actions.GO_LIVE
+    form = bind_action(request, action, campaign, CONFIRMED)
+    if any(action.warnings(campaign)) and not form.is_bound:
+        return ask_to_confirm(request, action, campaign, form=form)
+    action.run(request.user, campaign)
     return redirect_with_message(
         request, f"The campaign is {'a draft again' if draft else 'live'}.", campaign
     )
@@ -95,23 +106,6 @@ def export(request: Request, campaign: Campaign) -> Response:
 
 
 @organiser_page
-def delete(
-    request: Request, record: Campaign | Page | Task | Phase | TestSet | NamedBoard
-) -> Response:
-    name, above = title_of(record), lineage(record)[:-1]
-    action = find_action(record, DELETE)
-    if request.method != "POST":
-        return ask_to_confirm(request, action, record, title=f"Delete {name}?", danger=True)
-    try:
-        action.run(request.user, record)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return redirect(address_of(record))
-    messages.success(request, f"{name} is deleted.")
-    return redirect(address_of(above[-1]) if above else "/organise/")
-
-
-@organiser_page
 def pages(request: Request, campaign: Campaign) -> Response:
     return render_page(request, "pages", campaign, tab="pages", pages=campaign.pages.all())
 
@@ -123,6 +117,7 @@ def write_page(request: Request, subject: Campaign | Page) -> Response:
     if "preview" in request.POST:
         # Unbound, since an unfinished page may be previewed without complaints.
         form = PageForm(initial=request.POST.dict())
+        form.data = request.POST  # It keeps the digests of the text as it was first shown.
         previewed = request.POST.get("body", "")
     else:
         form = bind_form(request, PageForm, instance=copy(page))
@@ -147,6 +142,18 @@ def organisers(request: Request, campaign: Campaign) -> Response:
 @organiser_action
 def remove_organiser(request: Request, campaign: Campaign, user_id: int) -> Response:
     user = get_object_or_404(campaign.organisers, pk=user_id)
+    form = bind_form(request, forms.Form, CONFIRMED)
+    if user == request.user and campaign.organisers.count() > 1 and not form.is_bound:
+        return ask_to_confirm(
+            request,
+            actions.REMOVE_ORGANISER,
+            campaign,
+            form=form,
+            title="Remove yourself as an organiser?",
+            button="Remove me",
+            danger=True,
+            back=f"{address_of(campaign)}organisers/",
+        )
     actions.REMOVE_ORGANISER.run(request.user, campaign, user=user)
     messages.success(request, f"{user} is no longer an organiser.")
     return redirect("/organise/" if user == request.user else f"{address_of(campaign)}organisers/")
@@ -155,4 +162,6 @@ def remove_organiser(request: Request, campaign: Campaign, user_id: int) -> Resp
 @organiser_page
 def log(request: Request, campaign: Campaign) -> Response:
     events = paginate(request, LogFilter(request.GET), partial(selectors.find_events, campaign))
-    return render_page(request, "log", campaign, tab="log", **events)
+    shown = list(events["page"])
+    rows = list(zip(shown, link_events(shown), strict=True))
+    return render_page(request, "log", campaign, tab="log", rows=rows, **events)

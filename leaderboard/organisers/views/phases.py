@@ -3,14 +3,16 @@
 from copy import copy
 from typing import Any
 
+from django.contrib import messages
 from django.shortcuts import redirect
 
 from leaderboard.campaigns import named_boards, services
 from leaderboard.campaigns.board_definitions import board_definitions
+from leaderboard.campaigns.idle_changes import explain_ended_uploads
 from leaderboard.campaigns.models import Campaign, NamedBoard, Phase, Task, TestSet
 from leaderboard.organisers import selectors
 from leaderboard.organisers.actions import setup as actions
-from leaderboard.organisers.actions.warnings import warnings_about
+from leaderboard.organisers.actions.warnings import describe_release, warnings_about
 from leaderboard.organisers.addresses import address_of
 from leaderboard.organisers.forms.rankings import NamedBoardForm, TaskForm
 from leaderboard.organisers.forms.setup import PhaseForm
@@ -54,10 +56,11 @@ def edit_task(request: Request, task: Task) -> Response:
         return redirect_with_message(request, "The task is saved.", saved)
     intro = (
         "A change to how the task is scored rescores every entry. "
-        "The current boards stay visible until re-scoring finishes."
+        "The current boards stay visible until re-scoring finishes. Under another kind, the gold "
+        "and the uploads are read again, and uploads that do not fit it are given back."
     )
     return render_form_page(
-        request, task, "Task settings", "Save", form=form, intro=intro, deletable=True
+        request, task, "Task settings", "Save", form=form, intro=intro, mendable=True
     )
 
 
@@ -83,6 +86,7 @@ def new_phase(request: Request, task: Task) -> Response:
 
 @organiser_page
 def phase(request: Request, phase: Phase) -> Response:
+    boards = [each for each in board_definitions(phase) if not each.pair]
     return render_page(
         request,
         "phase",
@@ -91,8 +95,11 @@ def phase(request: Request, phase: Phase) -> Response:
         test_sets=selectors.test_sets_in_detail()
         .filter(phase=phase)
         .select_related("phase__task__campaign"),
-        boards=[each for each in board_definitions(phase) if not each.pair],
+        boards=boards,
+        idle_boards=phase.named_boards.exclude(slug__in=[each.slug for each in boards]),
+        baselines=selectors.baselines_of(phase),
         warnings=warnings_about(phase),
+        release=describe_release(phase),
         **progress_context(request, phase),
     )
 
@@ -103,8 +110,16 @@ def edit_phase(request: Request, phase: Phase) -> Response:
     if saved := submit_form(form, services.update_phase, request.user, phase):
         return redirect_with_message(request, "The phase is saved.", saved)
     warnings = warnings_about(phase)
+    intro = explain_ended_uploads(phase)
     return render_form_page(
-        request, phase, "Phase settings", "Save", form=form, warnings=warnings, deletable=True
+        request,
+        phase,
+        "Phase settings",
+        "Save",
+        form=form,
+        intro=intro and f"Its dates and limits cannot change now. {intro}",
+        warnings=warnings,
+        mendable=True,
     )
 
 
@@ -154,6 +169,7 @@ def add_baseline(request: Request, phase: Phase) -> Response:
 def publish(request: Request, phase: Phase) -> Response:
     action = actions.PUBLISH
     if not action.applies(phase):
+        messages.warning(request, action.otherwise)
         return redirect(address_of(phase))
     form = bind_action(request, action, phase)
     if saved := submit_form(form, action.run, request.user, phase):
@@ -174,9 +190,7 @@ def release_gold(request: Request, phase: Phase) -> Response:
     release = request.POST.get("do") != "withhold"
     action = actions.RELEASE_GOLD if release else actions.WITHHOLD_GOLD
     form = bind_action(request, action, phase, "" if release else "withhold")
-    if submit_form(form, action.run, request.user, phase):
-        return redirect_with_message(
-            request, f"The gold is {'released' if release else 'withheld'}.", phase
-        )
+    if report := submit_form(form, action.run, request.user, phase):
+        return redirect_with_message(request, "\n".join(report), phase)
     texts = {"title": "Release the gold?", "button": "Release gold"} if release else {}
     return ask_to_confirm(request, action, phase, form=form, **texts)

@@ -1,5 +1,6 @@
 """Views for the list of campaigns, new campaigns, and the staff's account pages."""
 
+from secrets import token_hex
 from typing import Any
 
 from django.contrib import messages
@@ -40,6 +41,8 @@ from leaderboard.organisers.views.base import (
     submit_form,
 )
 
+_REPORT = "import_report"
+
 
 @login_required
 def index(request: Request) -> Response:
@@ -69,7 +72,11 @@ def upload_bundle(request: Request) -> Response:
     _require(may_create_campaigns(request.user))
     form = bind_form(request, BundleForm)
     if report := submit_form(form, _import, request.user):
-        return render_page(request, "imported", report.campaign, report=report)
+        # Shown after a redirect, so that reloading the report imports nothing.
+        request.session[_REPORT] = {**vars(report), "campaign": report.campaign.pk}
+        return redirect(f"{request.path}?done")
+    if "done" in request.GET and request.method == "GET":
+        return _show_report(request)
     intro = "An import is all or nothing, and repeating it adds nothing."
     return render_form_page(request, None, "Upload a bundle", "Import", form=form, intro=intro)
 
@@ -106,6 +113,7 @@ def account(request: Request, user_id: int) -> Response:
     wanted, link = request.POST.get("do"), ""
     try:
         if wanted == "reset":
+            staff.refuse_repeated_secret(request.user, request.POST.get("nonce", ""))
             link = people.ISSUE_RESET_LINK.run(request.user, user).text
         elif wanted in ("allow", "forbid"):
             action = people.ALLOW_CAMPAIGNS if wanted == "allow" else people.FORBID_CAMPAIGNS
@@ -113,8 +121,19 @@ def account(request: Request, user_id: int) -> Response:
             return redirect(request.path)
     except Refusal as refusal:
         messages.error(request, str(refusal))
+        return redirect(request.path)
     may_manage = staff.may_manage(request.user, user)
-    return render_page(request, "account", None, account=user, link=link, may_manage=may_manage)
+    return render_page(
+        request, "account", None, account=user, link=link, may_manage=may_manage, nonce=token_hex()
+    )
+
+
+def _show_report(request: Request) -> Response:
+    report = request.session.get(_REPORT, {})
+    campaign = organised_campaigns(request.user).filter(pk=report.get("campaign")).first()
+    if campaign is None:
+        return redirect(request.path)
+    return render_page(request, "imported", campaign, report=report)
 
 
 def _import(user: User, bundle: UploadedFile) -> importer.Report:

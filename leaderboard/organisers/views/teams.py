@@ -1,12 +1,15 @@
 """Teams: approval, names, members and allowances."""
 
+from copy import copy
 from functools import partial
 
 from django.shortcuts import get_object_or_404
 
+from leaderboard.campaigns.idle_changes import explain_ended_uploads
 from leaderboard.campaigns.models import Campaign, Phase
 from leaderboard.organisers import selectors
 from leaderboard.organisers.actions import people as actions
+from leaderboard.organisers.allowances import grant_allowance
 from leaderboard.organisers.forms.people import AllowanceForm, TeamFilter, TeamNameForm
 from leaderboard.organisers.forms.setup import PersonForm
 from leaderboard.organisers.views.base import (
@@ -34,8 +37,7 @@ def teams(request: Request, campaign: Campaign) -> Response:
 
 @organiser_page
 def team(request: Request, team: Team) -> Response:
-    names = {"name": team.name, "pseudonym": team.pseudonym}
-    rename = bind_form(request, TeamNameForm, "rename", initial=names)
+    rename = bind_form(request, TeamNameForm, "rename", instance=copy(team))
     if submit_form(rename, services.rename_team, request.user, team):
         return redirect_with_message(request, "The team's names are saved.", team)
     member = bind_form(request, PersonForm, "member")
@@ -79,12 +81,18 @@ def remove_member(request: Request, team: Team, user_id: int) -> Response:
 @organiser_page
 def allowance(request: Request, phase: Phase, team_id: int) -> Response:
     team = get_object_or_404(phase.task.campaign.teams, pk=team_id)
-    current = allowance_of(team, phase)
-    initial = {"extra_uploads": current.extra_uploads, "closes": current.closes}
-    form = bind_form(request, AllowanceForm, initial=initial, phase=phase)
-    if submit_form(form, services.set_allowance, request.user, team, phase):
+    form = bind_form(request, AllowanceForm, instance=copy(allowance_of(team, phase)))
+    if submit_form(form, grant_allowance, request.user, team, phase):
         return redirect_with_message(request, "The allowance is saved.", team)
     intro = f"For {team.name} alone, in {phase.task.name}, {phase.name}."
+    warnings = list(filter(None, [explain_ended_uploads(phase)]))
     return render_form_page(
-        request, team, "More uploads or time", "Save", form=form, intro=intro, tab="teams"
+        request,
+        team,
+        "More uploads or time",
+        "Save",
+        form=form,
+        intro=intro,
+        warnings=warnings,
+        tab="teams",
     )

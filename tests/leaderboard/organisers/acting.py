@@ -4,6 +4,8 @@ import html
 import io
 import re
 import zipfile
+from contextlib import suppress
+from html.parser import HTMLParser
 
 from django.utils.html import strip_tags
 
@@ -42,7 +44,7 @@ def read(client, address):
 
 def text_of(response):
     assert response.status_code == 200
-    spaced = response.content.decode().replace("<", " <")
+    spaced = re.sub(r"</?time\b[^>]*>", "", response.content.decode()).replace("<", " <")
     return re.sub(r"\s+", " ", html.unescape(strip_tags(spaced)))
 
 
@@ -64,3 +66,60 @@ def _attach(value):
     if isinstance(value, list):
         return [_attach(each) for each in value]
     return attached(value) if isinstance(value, File) else value
+
+
+class OpenForm:
+    """A page's form as a browser holds it, to be sent later with whatever it showed."""
+
+    def __init__(self, client, address, button):
+        self.client, self.button = client, button
+        self._take(client.get(address))
+
+    def send(self, **changes):
+        """Press the button. If the reply has the form again, that is the one now held."""
+        reply = self.client.post(self.address, self.fields | changes, follow=True)
+        with suppress(StopIteration):
+            self._take(reply)
+        return text_of(reply)
+
+    def _take(self, reply):
+        parser = _FormParser()
+        parser.feed(reply.content.decode())
+        action, self.fields, _ = next(form for form in parser.forms if self.button in form[2])
+        self.address = action or reply.wsgi_request.path
+
+
+class _FormParser(HTMLParser):
+    """Collects each form's action, its fields' values and its text."""
+
+    def __init__(self):
+        super().__init__()
+        self.forms, self._form, self._tag, self._name = [], None, "", ""
+
+    def handle_starttag(self, tag, attrs):
+        given, self._tag = dict(attrs), tag
+        if tag == "form":
+            self._form = [given.get("action"), {}, ""]
+            self.forms.append(self._form)
+        if self._form is None:
+            return
+        fields, kind = self._form[1], given.get("type")
+        if tag in ("select", "textarea"):
+            self._name = given["name"]
+        elif tag == "option" and ("selected" in given or self._name not in fields):
+            fields[self._name] = given["value"]
+        elif kind == "submit":
+            self._form[2] += given.get("value", "")
+        elif tag == "input" and kind != "file" and (kind != "checkbox" or "checked" in given):
+            fields[given["name"]] = given.get("value") or ("on" if kind == "checkbox" else "")
+
+    def handle_data(self, data):
+        if self._form is not None and self._tag == "textarea":
+            self._form[1][self._name] = data.removeprefix("\n")
+        elif self._form is not None:
+            self._form[2] += data
+
+    def handle_endtag(self, tag):
+        self._tag = ""
+        if tag == "form":
+            self._form = None

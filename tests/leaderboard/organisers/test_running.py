@@ -109,7 +109,7 @@ def test_one_team_gets_more_time():
     client, here = as_owner(), f"{PHASE}allowances/{Team.objects.get(name='ann').pk}/"
     form = {"extra_uploads": 0, "closes_zone": "UTC"}
     assert "no more time" in send(client, here, **form, closes=typed(hours=-2))
-    assert "left)" in send(client, here, **form, closes=typed(hours=1))
+    assert " left Change" in send(client, here, **form, closes=typed(hours=1))
     upload(ann, phase)
     with pytest.raises(NotAllowed):
         upload(bob, phase)

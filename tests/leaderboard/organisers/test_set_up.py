@@ -133,7 +133,9 @@ def test_a_co_organiser_is_added_by_name_and_the_last_one_stays():
     assert "sign up first" in send(client, here, user="nobody")
     for _ in range(2):
         assert "Second also in a team" in send(client, here, user="second")
-    assert "Your campaigns" in send(client, f"{here}{owner.pk}/remove/")
+    assert "Remove yourself as an organiser?" in send(client, f"{here}{owner.pk}/remove/")
+    assert campaign.organisers.contains(owner)
+    assert "Your campaigns" in send(client, f"{here}{owner.pk}/remove/", do="confirmed")
     assert client.get(HOME).status_code == 404
     assert "at least one organiser" in send(signed_in(second), f"{here}{second.pk}/remove/")
     assert logged("members")[-3:] == [
@@ -193,7 +195,8 @@ def test_a_time_that_is_not_one_is_refused(fields, told):
 
 def test_saving_a_phase_as_it_is_shown_moves_no_date():
     opens = datetime(2027, 7, 1, 8, 30, 17, tzinfo=UTC)
-    make_phase(results="hidden", opens=opens, closes=datetime(2027, 7, 15, 11, 59, tzinfo=UTC))
+    closes = datetime.fromisoformat("2027-07-14T23:59-12:00")
+    make_phase(results="hidden", opens=opens, closes=closes)
     client = as_owner()
     page = client.get(PHASE + "settings/").content.decode()
     shown = dict(re.findall(r'name="(opens|closes)" value="(.*?)"', page))
@@ -241,12 +244,11 @@ def test_last_years_set_up_is_copied_into_a_draft():
     assert "Rules" in read(as_owner(), "/organise/next-year/pages/")
 
 
-def test_only_what_has_no_submissions_is_deleted():
+def test_only_a_test_set_without_submissions_is_deleted():
     phase = make_phase(pairs=["en-de", "ro-en"])
     upload(make_participant(phase.task.campaign, "ann"), phase, pair="en-de")
     client = as_owner()
-    for address in (TEST_SET, PHASE, TASK, HOME):
-        assert "never deleted" in send(client, address + "delete/")
+    assert "cannot be deleted. Retire it instead" in send(client, TEST_SET + "delete/")
     assert "ro-en is deleted." in send(client, PHASE + "pairs/ro-en/delete/")
     assert [each.pair for each in TestSet.objects.all()] == ["en-de"]
     assert logged("gold")[-1] == "camp-organiser: camp/sentence/test/ro-en: deleted"
@@ -255,7 +257,7 @@ def test_only_what_has_no_submissions_is_deleted():
 def test_a_campaign_without_submissions_is_deleted_whole(work):
     make_participant(make_phase().task.campaign, "ann")
     work()
-    assert "You organise no campaign yet" in send(as_owner(), HOME + "delete/")
+    assert "You organise no campaign yet" in send(as_owner(), HOME + "delete/", slug="camp")
 
 
 def test_the_audit_log_is_filtered_by_topic_person_text_and_day():

@@ -2,6 +2,7 @@
 
 import pytest
 
+from leaderboard.campaigns.models import Phase
 from leaderboard.standings.models import Board
 from leaderboard.submissions.models import Entry, Submission
 from leaderboard.teams.models import Allowance, Invitation, Membership, Team
@@ -135,6 +136,8 @@ def test_an_allowance_is_given_within_one_campaign_and_taken_back(phase, campaig
 
     assert "different campaigns" in errors_of(add(owner, Allowance, phase=elsewhere.pk, **given))
     assert "no more time" in errors_of(add(owner, Allowance, phase=phase.pk, **given, **later))
+    assert "no limit" in errors_of(add(owner, Allowance, phase=phase.pk, **given))
+    Phase.objects.update(total_limit=1)
     add(owner, Allowance, phase=phase.pk, **given)
     edit(owner, Allowance.objects.get(), extra_uploads=3)
     act(owner, "take_back", Allowance.objects.get())

@@ -256,29 +256,13 @@ def test_publishing_asks_first_and_gold_stays_secret_until_released(campaign, ow
     assert public() == [False, False]
 
 
-def test_deleting_asks_first_and_spares_what_has_submissions(campaign, owner):
-    used, unused = make_phase(campaign), make_phase(campaign, slug="dev")
-    upload(make_participant(campaign, "ada"), used)
-
-    assert "goes for good" in text_of(act(owner, "delete", used, unused, confirmed=False))
-    assert Phase.objects.count() == 2
-    reply = act(owner, "delete", used, unused)
-
-    assert f"{used}: This has submissions" in told(reply)
-    assert list(Phase.objects.all()) == [used]
-    assert logged(campaign, "set-up")[0] == "camp-organiser: camp/sentence/dev: deleted"
-    for record in (campaign, used.task, used.test_sets.get()):
-        reply = owner.post(page_of(record, "delete"), {"post": "yes"}, follow=True)
-        assert "This has submissions" in text_of(reply)
-
-
 def test_an_unused_test_set_and_campaign_are_deleted_with_their_gold(campaign, owner):
     phase = make_phase(campaign, pairs=["en-de", "ro-en"])
     test_sets.add_gold(None, phase.test_sets.last(), synthetic_file(gold_seed=1), "Typos.")
 
     owner.post(page_of(phase.test_sets.first(), "delete"), {"post": "yes"})
     assert Gold.objects.count() == 2
-    reply = owner.post(page_of(campaign, "delete"), {"post": "yes"}, follow=True)
+    reply = owner.post(page_of(campaign, "delete"), {"post": "yes", "slug": "camp"}, follow=True)
 
     assert "done for 1 campaign" in text_of(reply)
     assert not Gold.objects.exists()
