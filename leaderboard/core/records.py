@@ -5,10 +5,11 @@ import json
 from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import IntegrityError, models, transaction
 from django.utils.text import capfirst
 
-from leaderboard.core.errors import Refusal, refusing
+from leaderboard.core.errors import Gone, Refusal, refusing
 
 M = TypeVar("M", bound=models.Model)
 
@@ -33,8 +34,15 @@ def label_fields(record: models.Model) -> dict[str, str]:
 
 
 def locked(record: M) -> M:
-    """Read the record again, and lock its row until the transaction ends."""
-    return type(record)._default_manager.select_for_update(no_key=True).get(pk=record.pk)
+    """Read the record again, and lock its row until the transaction ends. Raises Gone."""
+    rows = type(record)._default_manager.select_for_update(no_key=True)
+    try:
+        return rows.get(pk=record.pk)
+    except ObjectDoesNotExist:
+        noun = record._meta.verbose_name
+        raise Gone(
+            f"The {noun} has just been deleted. Reload the page to see what is left."
+        ) from None
 
 
 def change(record: models.Model, changes: Mapping[str, Any], allowed: Collection[str]) -> list[str]:

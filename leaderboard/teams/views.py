@@ -78,7 +78,7 @@ def rename(request: SignedInRequest, campaign: Campaign, page: dict[str, Any]) -
 def leave(request: SignedInRequest, campaign: Campaign, page: dict[str, Any]) -> str:
     team = _own_team(request, campaign)
     # A double click: the first request deleted the team while this one waited.
-    with suppress(Team.DoesNotExist):
+    with suppress(Gone):
         services.remove_member(request.user, team, request.user)
     return f"You have left {team.name}."
 

@@ -83,3 +83,12 @@ def test_a_published_name_is_changed_by_organisers_alone():
     assert Team.objects.get().pseudonym == ""
     services.rename_team(campaign.organisers.get(), team, name="red", pseudonym="owl")
     assert Team.objects.get().public_name == "owl"
+
+
+def test_a_team_that_was_deleted_meanwhile_is_a_refusal_and_no_crash():
+    campaign = make_campaign()
+    make_participant(campaign, "red")
+    team = campaign.teams.get()
+    campaign.teams.all().delete()
+    with pytest.raises(Refusal, match="The team has just been deleted"):
+        services.set_status(None, team, "declined")
