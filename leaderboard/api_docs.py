@@ -76,7 +76,7 @@ def _field(name: str, field: Node, required: bool) -> Node:
     return {
         "name": name,
         "type": _type_of(field),
-        "shape": _shape_of(field.get("items", field)),
+        "shape": _shape_within(field),
         "required": required,
         "description": field.get("description", ""),
     }
@@ -84,6 +84,13 @@ def _field(name: str, field: Node, required: bool) -> Node:
 
 def _shape_of(node: Node) -> str:
     return node.get("$ref", "").rpartition("/")[2]
+
+
+def _shape_within(node: Node) -> str:
+    """The shape that a field holds, be it in a list, in a map or beside null."""
+    inner = [node.get("items"), node.get("additionalProperties"), *node.get("anyOf", ())]
+    found = (_shape_within(each) for each in inner if isinstance(each, dict))
+    return _shape_of(node) or next(filter(None, found), "")
 
 
 def _type_of(node: Node) -> str:

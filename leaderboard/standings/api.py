@@ -16,8 +16,16 @@ router = Router(auth=ANYONE, tags=["Boards"])
 Table = dict[str, dict[str, float]]
 
 
+class ModelSize(Schema):
+    """As the team reports it. Over several pairs, the largest of each."""
+
+    disk_bytes: int | None
+    parameters: int | None
+    ensemble: int | None = Field(description="The number of models combined.")
+
+
 class BoardEntry(Schema):
-    name: str
+    name: str = Field(description="Its team, and its system too where a team ranks several.")
     rank: int | None
     cluster: int | None = Field(description="Entries that the test cannot tell apart share one.")
     interval: list[float] | None = Field(description="The 95% interval of the primary figure.")
@@ -25,6 +33,16 @@ class BoardEntry(Schema):
     notes: list[str]
     unranked: str | None = Field(description="The reason why it has no rank.")
     pairs: dict[str, float] | None = Field(None, description="A mean's figure on each pair.")
+    team: str = Field(description="The team's public name, which may be a pseudonym.")
+    system: str = Field(
+        "",
+        description="The system's name, or its number under a pseudonym. Over several pairs, each "
+        "name that the team gave.",
+    )
+    description: str = Field("", description="On one pair only. Empty under a pseudonym.")
+    baseline: bool = Field(description="Whether the organisers added it.")
+    reference: str = Field("", description="On one pair only: the reference that a metric used.")
+    size: ModelSize | None
 
 
 class TermCell(Schema):
@@ -55,15 +73,27 @@ class Board(Schema):
     systems: list[str]
     signature: str
     test: str | None
+    two_sided: bool = Field(False, description="Only where the test is two-sided.")
     notes: list[str]
     entries: list[BoardEntry] = Field(description="In rank order.")
-    p_values: Table | None = Field(description="`[a][b]` is there wherever a stands above b.")
+    p_values: Table | None = Field(
+        description="`[a][b]` is there wherever a stands above b. It is the p-value that a is "
+        "better, or with `two_sided` that they differ."
+    )
     stability: Table | None
     rank_stability: Table | None
     terms: list[Term] | None = Field(None, description="Only under a mean of figures.")
     complete: bool = Field(
         description="False while it is being updated. Clusters may then be the last ones, and a "
         "new entry may lack its cluster, interval and p-values."
+    )
+    awaited_gold: list[str] = Field(
+        [],
+        description="Only while some of its pairs have no gold. It then ranks on the others, among "
+        "those who have entered every pair.",
+    )
+    provisional: str = Field(
+        "", description="Only while it awaits gold or is being updated: why not to quote it yet."
     )
 
 

@@ -125,7 +125,7 @@ class Board(Leased):
     naming = models.PositiveBigIntegerField(default=0)
     shown_at = models.DateTimeField(default=timezone.now)
     previous = models.JSONField(
-        default=dict, help_text="The ranking before the last change of gold or settings."
+        default=dict, help_text="Who moved with the last change of gold or settings."
     )
 
     class Meta:
@@ -246,6 +246,9 @@ class Snapshot(models.Model):
     digest = models.CharField(max_length=64)
     # The latest revision of the phase at which its boards were found to be these.
     revision = models.PositiveBigIntegerField()
+    changes = models.JSONField(
+        default=list, help_text="How its boards differ from the previous snapshot's."
+    )
 
     objects = SnapshotQuerySet.as_manager()
 
@@ -272,6 +275,9 @@ class FrozenBoard(models.Model):
     snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="boards")
     pair = models.CharField(max_length=50)
     narrowed_to = models.CharField(max_length=50, blank=True)
+    # The same for one board in every snapshot, even if its pair or slug is renamed.
+    key = models.CharField(max_length=60, blank=True)
+    test_sets = models.JSONField(default=dict, help_text="Id → language pair, as it was then.")
     data = models.JSONField()
     resamples = models.PositiveIntegerField(default=1000)
     # Kept as text, so that a later version of the site still gives the same bytes.

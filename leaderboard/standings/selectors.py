@@ -19,7 +19,13 @@ from leaderboard.campaigns.permissions import Viewer
 from leaderboard.campaigns.selectors import phase_or_404
 from leaderboard.campaigns.slugs import OVERALL, PUBLIC
 from leaderboard.standings.boards.definitions import Place, is_of_one_pair, list_narrowings
-from leaderboard.standings.boards.shown import Json, ShownBoard, read_board, show_board
+from leaderboard.standings.boards.shown import (
+    Json,
+    ShownBoard,
+    describe_provisional,
+    read_board,
+    show_board,
+)
 from leaderboard.standings.models import Board, PhaseJob, Snapshot
 from leaderboard.submissions.visibility import Sight, sight
 from leaderboard.teams.models import Team
@@ -51,6 +57,8 @@ class BoardView:
     stored: Board | None
     seen: Sight
     known_definition: BoardDefinition | None = None
+    # Its stored board is held back, because it may show a name that a team has just hidden.
+    has_old_names: bool = False
 
     @property
     def slug(self) -> str:
@@ -112,7 +120,15 @@ class BoardView:
         """Return the board as the API gives it."""
         if self.stored is None:
             return self.board.to_json()
-        return {**self.stored.data, "complete": self.complete}
+        data = self.stored.data
+        provisional = describe_provisional(
+            data.get("awaited_gold", ()), complete=self.complete, terms_complete=self.is_settled
+        )
+        return (
+            data
+            | {"complete": self.complete}
+            | ({"provisional": provisional} if provisional else {})
+        )
 
 
 def board_or_404(user: Viewer, phase: Phase, word: str, pair: str = "") -> BoardView:
@@ -227,8 +243,11 @@ def _view(definition: BoardDefinition, board: Board | None, seen: Sight) -> Boar
     only = definition.parts[0].test_set if definition.pair else None
     test_set, narrowed_to = (only, None) if definition.role == Role.PAIR else (None, only)
     # A board from before a team took a pseudonym would show its real name.
-    if board is not None and board.naming < phase.naming:
+    has_old_names = board is not None and board.naming < phase.naming
+    if has_old_names:
         board = None
     if board is not None:
         board.phase, board.test_set, board.narrowed_to = phase, test_set, narrowed_to
-    return BoardView(phase, definition.slug, test_set, narrowed_to, board, seen, definition)
+    return BoardView(
+        phase, definition.slug, test_set, narrowed_to, board, seen, definition, has_old_names
+    )

@@ -3,7 +3,7 @@ from django.urls import path, register_converter
 from leaderboard.standings import converters
 from leaderboard.standings.exports import tables
 from leaderboard.standings.plots.access import CONTENT_TYPES as PLOT_TYPES
-from leaderboard.standings.views import boards, citing, overviews, plots
+from leaderboard.standings.views import boards, citing, overviews, plots, spans
 
 register_converter(converters.CampaignConverter, "campaign_slug")
 register_converter(converters.TaskConverter, "task_slug")
@@ -24,6 +24,7 @@ urlpatterns = [
     path(BOARD + "significance/", boards.significance, name="significance"),
     path(BOARD + "compare/", boards.comparison, name="compare"),
     path(BOARD + "plots/", plots.plots, name="plots"),
+    path(BOARD + "spans/", spans.marked_spans, name="spans"),
     path(PHASE + "snapshots/", citing.snapshots, name="snapshots"),
     path(SNAPSHOT, citing.snapshot, name="snapshot"),
     path(FROZEN, citing.frozen_board, name="frozen-board"),

@@ -1,5 +1,9 @@
 """Reading results in Chromium, from a real server and its workers."""
 
+import re
+from itertools import combinations, pairwise
+from urllib.parse import urlencode
+
 import pytest
 from playwright.sync_api import expect
 
@@ -40,9 +44,12 @@ with collecting(), transaction.atomic():
     upload(users[0], crowded, 0.4, pair="en-sr_Cyrl_RS")
     for n in range(len(users), 43):
         team = "Unbroken" * 12 if n == 9 else f"team {n}"
+        team = f"Metric-2023-QE-{n}-XXL-finetuned" if n in (10, 11) else team
         users.append(make_participant(campaign, f"user{n}", team))
     for n, user in enumerate(users):
-        upload_sized(user, crowded, 10**6 * (100 - n), 0.1 + n / 20, n)
+        # Two entries differ by less than the board's last decimal.
+        noise, seed = (1.1001, 20) if n == 21 else (0.1 + n / 20, n)
+        upload_sized(user, crowded, 10**6 * (100 - n), noise, seed)
     score_and_build(crowded, [e for each in crowded.test_sets.all() for e in each.entries.all()])
     for board in crowded.boards.all():
         complete_board(board.pk)
@@ -99,7 +106,8 @@ def scrolls_sideways(page):
 @pytest.mark.parametrize(
     "path",
     [
-        *("/", "/scores/", "/camp/findings/", METRICS + "snapshots/", "SNAPSHOT", "SNAPSHOTen-de/"),
+        *("/", "/scores/", "/camp/findings/", "/camp/results/"),
+        *(METRICS + "snapshots/", "SNAPSHOT", "SNAPSHOTen-de/"),
         *(CROWDED, CROWDED + "overall/", CROWDED + "en-de/?contrastive=1"),
         *(CROWDED + "en-de/significance/", CROWDED + "en-de/compare/?b=" + "Unbroken" * 12),
         *(METRICS + "en-de/significance/", METRICS + "en-de/plots/?entry=%3D1%2B1"),
@@ -126,6 +134,48 @@ def test_a_phone_shows_rank_name_figure_and_interval_without_scrolling(new_page,
     expect(entries(page)).to_have_count(43)
     box = page.locator("td.interval span").first.bounding_box()
     assert box["x"] + box["width"] <= PHONE["width"]
+
+
+@pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_a_crowded_matrix_keeps_whole_names_in_view(new_page, snapshot, size):
+    page = new_page(viewport=size)
+    page.goto(CROWDED + "en-de/significance/")
+    page.evaluate("scrollTo(0, 1e6); matrix.scrollTo(1e6, 1e6)")
+    expect(page.locator(".matrix tbody th").last).to_be_in_viewport(ratio=0.9)
+    expect(page.locator(".matrix thead th").last).to_be_in_viewport(ratio=0.9)
+    is_cut = "e => Math.max(e.scrollWidth - e.clientWidth, e.scrollHeight - e.clientHeight) > 2"
+    names = page.locator(".matrix :is(th, th > *)")
+    assert names.evaluate_all(f"all => all.filter({is_cut}).map(each => each.textContent)") == []
+
+
+@pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_a_crowded_board_and_its_comparisons_say_why_a_cluster_ends(new_page, snapshot, size):
+    page = new_page(viewport=size)
+    board = page.request.get(CROWDED + "en-de/board.json").json()
+    undecided = [
+        (a, b)
+        for a, b in combinations(board["entries"], 2)
+        if a["cluster"] != b["cluster"] and board["p_values"][a["name"]][b["name"]] > 0.05
+    ]
+    page.goto(CROWDED + "en-de/")
+    expect(page.locator("#bands")).to_contain_text(f"{len(undecided)} of the 903 couples")
+    page.get_by_text("Why each cluster ends").click()
+    expect(page.locator("#ends p")).to_have_count(board["entries"][-1]["cluster"] - 1)
+
+    def compare(a, b):
+        page.goto(f"{CROWDED}en-de/compare/?{urlencode({'a': a['name'], 'b': b['name']})}")
+
+    compare(*undecided[0])
+    expect(page.locator("#clusters")).to_contain_text(re.compile("all the same.* ends before"))
+    gaps = {
+        a["scores"]["pearson"] - b["scores"]["pearson"]: (a, b)
+        for a, b in pairwise(board["entries"])
+    }
+    compare(*gaps[min(gaps)])
+    assert min(gaps) < 0.00005
+    assert float(page.locator("dl.facts dd").first.inner_text()) == pytest.approx(
+        min(gaps), rel=0.05
+    )
 
 
 def test_columns_sort_and_contrastive_entries_show_without_javascript(new_page, snapshot):

@@ -9,8 +9,8 @@ from django.utils import timezone
 import scoring
 from leaderboard.core.records import digest
 from leaderboard.standings.boards import comparisons
+from leaderboard.standings.boards.awaited import list_unentered
 from leaderboard.standings.boards.plans import Competitor, Plan, digest_ranking, read_members
-from leaderboard.standings.boards.rank_changes import ranks_to_json
 from leaderboard.standings.boards.shown import contrastive_to_json, show_board
 from leaderboard.standings.models import Board, Ranking
 from scoring.ranking import clusters
@@ -45,7 +45,7 @@ class Assembly:
         rankings = [plan.ranking, *plan.ranking.term_rankings()]
         digests = [digest_ranking(each, plan.manifests) for each in rankings]
         stored = comparisons.find_rankings(board.phase_id, digests)
-        fitting = [each for each in plan.competitors if each.scores]
+        fitting = [each for each in plan.competitors if each.scores and not each.unentered]
         self.main = self._rank(plan.ranking, stored[digests[0]], fitting)
         ranked = {row.name for row in self.main.board.entries if row.rank}
         self.terms = [
@@ -104,13 +104,16 @@ def show_assembly(board: Board, assembly: Assembly, *, has_failed: bool = False)
     has_failed = has_failed and not (assembly.is_tested and assembly.are_terms_tested)
     if has_failed:
         joined = replace(joined, notes=(*joined.notes, FAILED_NOTE))
+    if unentered := [each for each in plan.competitors if each.scores and each.unentered]:
+        others = scoring.assemble_board(plan.ranking, {c.name: c.scores for c in unentered})
+        joined = list_unentered(joined, others, {c.name: c.unentered for c in unentered})
     if not all(each.gold_digest for each in plan.ranking.sets):
         joined = replace(joined, signature="")
-    if board.scoring_key not in ("", plan.scoring_key) and board.data["entries"]:
-        board.previous = ranks_to_json(scoring.Board.from_json(board.data))
 
     details = {each.name: each.details for each in plan.competitors}
-    board.data = show_board(joined, details, slug=board.slug).to_json()
+    board.data = show_board(
+        joined, details, slug=board.slug, awaited_gold=plan.awaited_gold
+    ).to_json()
     del board.data["complete"]  # That follows from the revisions when the board is read.
     board.contrastive = [contrastive_to_json(row) for row in plan.contrastive]
     board.members = plan.members_to_json()

@@ -10,7 +10,7 @@ from leaderboard.campaigns.board_definitions import BoardDefinition, Role, board
 from leaderboard.campaigns.models import Phase, TestSet
 from leaderboard.core.jobs.dispatch import enqueue_on_commit
 from leaderboard.core.jobs.leases import UNTRIED
-from leaderboard.standings.boards import definitions
+from leaderboard.standings.boards import definitions, rank_changes
 from leaderboard.standings.boards.assembly import Assembly, show_assembly
 from leaderboard.standings.boards.definitions import Place
 from leaderboard.standings.boards.planning import OutOfTurn, Planner
@@ -45,11 +45,7 @@ def build_boards(phase_id: int) -> bool:
     if phase is None:
         return False
     whole = sorted(board_definitions(phase), key=lambda each: _BUILD_ORDER.index(each.role))
-    wanted = {
-        Place.of_definition(each): each
-        for definition in whole
-        for each in (definition, *definitions.list_narrowings(definition))
-    }
+    wanted = definitions.index_by_place(whole)
     stored = {
         Place.of_board(board): board
         for board in phase.boards.only(*vars(Place()), "phase", "revision", "naming")
@@ -67,11 +63,12 @@ def build_boards(phase_id: int) -> bool:
             continue
         # No board is built from half of the entries, unless there would be none to show.
         can_wait = bool(place.slug) or (board is not None and board.naming == phase.naming)
-        if can_wait and any(part.test_set.pk in rescoring for part in definition.parts):
+        is_scored = rescoring.isdisjoint(part.test_set.pk for part in definition.parts)
+        if can_wait and not is_scored:
             is_all_built = False  # The last entry to finish raises the revision again.
             continue
         try:
-            is_all_built &= _store(definition, planner.plan(definition))
+            is_all_built &= _store(definition, planner.plan(definition), is_scored=is_scored)
         except OutOfTurn:
             is_all_built, is_out_of_turn = False, True
     if is_all_built:
@@ -87,8 +84,11 @@ def _test_sets_being_rescored(phase: Phase) -> set[int]:
 
 
 @transaction.atomic
-def _store(definition: BoardDefinition, plan: Plan) -> bool:
-    """Show the plan, and ask for what it lacks. Returns False if the plan is out of date."""
+def _store(definition: BoardDefinition, plan: Plan, *, is_scored: bool) -> bool:
+    """Show the plan, and ask for what it lacks. Returns False if the plan is out of date.
+
+    `is_scored` says that no entry is still to be scored against its gold and settings.
+    """
     covered = TestSet.objects.filter(pk__in=[part.test_set.pk for part in definition.parts])
     if definitions.scoring_key_of(covered) != plan.scoring_key:
         return False  # The gold changed during the build, which may have missed entries for that.
@@ -106,8 +106,12 @@ def _store(definition: BoardDefinition, plan: Plan) -> bool:
         # Taking the lease away stops a job that is working on other gold or settings.
         for field, value in UNTRIED.items():
             setattr(board, field, value)
+    if board.scoring_key not in ("", plan.scoring_key) and board.data["entries"]:
+        rank_changes.remember_ranks(board)
     board.plan, board.revision, board.sent_at = plan.to_json(), revision, timezone.now()
     show_assembly(board, assembly, has_failed=bool(board.tested and board.error))
+    if is_scored:
+        rank_changes.record_moves(board)
     board.save()
     if not (board.tested and board.terms_tested):
         enqueue_on_commit(TEST_BOARD, board.pk)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from math import floor, log10
 
 import scoring
 from leaderboard.standings.boards.shown import ShownBoard, ShownRow
@@ -93,6 +94,16 @@ def format_interval(column: Column, row: ShownRow) -> str:
         return ""
     low, high = map(column.write, row.interval)
     return f"[{low}, {high}]"
+
+
+def format_difference(board: ShownBoard, upper: ShownRow, lower: ShownRow) -> str:
+    """Write the lead in the primary figure, with more decimals where it would round to zero."""
+    if upper.rank == lower.rank:
+        return "none"
+    lead = abs(upper.scores[board.primary] - lower.scores[board.primary])
+    decimals = scoring.get_figure(board.primary).decimals
+    # Under a thousandth, two digits that are not leading zeros.
+    return format_figure(lead, decimals if lead >= 0.001 else 1 - floor(log10(lead)))
 
 
 def format_figure(value: float, decimals: int) -> str:

@@ -42,6 +42,28 @@ class Place:
         return Q(**vars(self))
 
 
+def index_by_place(definitions: Iterable[BoardDefinition]) -> dict[Place, BoardDefinition]:
+    """Return the definitions, each followed by its narrowings, by their place."""
+    return {
+        Place.of_definition(each): each
+        for definition in definitions
+        for each in (definition, *list_narrowings(definition))
+    }
+
+
+def key_of(definition: BoardDefinition) -> str:
+    """Return its `FrozenBoard.key`, which holds ids in place of the names that can change."""
+    place, named = Place.of_definition(definition), definition.named_board
+    if place.test_set_id:
+        return f"pair {place.test_set_id}"
+    whole = key_of_named(named.pk) if named else definition.slug
+    return f"{whole}/{place.narrowed_to_id}" if place.narrowed_to_id else whole
+
+
+def key_of_named(pk: int | str) -> str:
+    return f"named {pk}"
+
+
 def list_narrowings(definition: BoardDefinition) -> list[BoardDefinition]:
     """Return a named or public board on each of its pairs, where it has several."""
     if definition.role in (Role.PAIR, Role.OVERALL) or len(definition.parts) < 2:
@@ -98,7 +120,7 @@ def _ranked_set(part: BoardPart) -> scoring.RankedSet:
         plan = Board.objects.values_list("plan", flat=True).get(test_set=test_set)
         [stored] = scoring.Ranking.from_json(plan["ranking"]).sets
         if stored.settings.scores_digest == part.settings.scores_digest:
-            return replace(stored, settings=part.settings)
+            return replace(stored, pair=test_set.pair, settings=part.settings)
     key = test_set.pair, test_set.gold.sha256, loading.results_digest(test_set, part.settings)
     return _read_ranked_set(_GoldInUse((*key, part.settings.digest), part))
 

@@ -33,6 +33,11 @@ class Names:
         return f"{public_name} / {shown}" if shown else public_name
 
 
+def names_system(name: str, system: str) -> bool:
+    """Whether an entry's name leaves nothing to add about its system."""
+    return system in ("", name) or name.rstrip("′").casefold().endswith(f" / {system}".casefold())
+
+
 def unused_name(name: str, taken: Container[str]) -> str:
     """Add primes until the name is free: team "a" with system "b" is not the team "a / b"."""
     while name in taken:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from leaderboard.standings.boards.columns import primary_column
-from leaderboard.standings.boards.shown import ShownBoard, ShownRow
+from leaderboard.standings.boards.shown import ShownBoard, ShownRow, describe_provisional
 
 
 class Addressed(Protocol):
@@ -36,7 +36,7 @@ def choose_columns(boards: Sequence[B]) -> list[B]:
 
 @dataclass(frozen=True)
 class Standing:
-    """An entry's primary figure on one board. A winner is in that board's first cluster."""
+    """An entry's primary figure on one board."""
 
     text: str = "–"
     value: float | None = None
@@ -47,6 +47,7 @@ class Standing:
 class OverviewRow:
     name: str
     real_name: str
+    system: str
     baseline: bool
     rank: int | None
     # One for each board, in their order.
@@ -68,6 +69,7 @@ def overview_rows(
         OverviewRow(
             name,
             (real_names or {}).get(row.details.team, ""),
+            row.details.system,
             row.details.baseline,
             ranks.get(name),
             [each.get(name, Standing()) for each in standings],
@@ -76,9 +78,19 @@ def overview_rows(
     ]
 
 
+def list_awaited(boards: Sequence[ShownBoard]) -> list[str]:
+    """Return the pairs whose gold any of the boards awaits."""
+    return list(dict.fromkeys(pair for board in boards for pair in board.awaited_gold))
+
+
+def explain_provisional(boards: Sequence[ShownBoard]) -> str:
+    """Say why the boards side by side are not to be quoted yet. Their terms are not shown."""
+    return describe_provisional(list_awaited(boards), complete=all(b.complete for b in boards))
+
+
 def _standings(board: ShownBoard) -> dict[str, Standing]:
     primary = primary_column(board)
     return {
-        row.name: Standing(primary.text(row), primary.value(row), row.cluster == 1)
+        row.name: Standing(primary.text(row), primary.value(row), board.is_winner(row))
         for row in board.entries
     }

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from time import monotonic
 
@@ -37,6 +38,7 @@ class Planner:
         """Return the definition's plan. Raises OutOfTurn."""
         ranking = definitions.ranking_of(definition)
         parts = [part for part in definition.parts if part.test_set.scoring_key]
+        awaited = [part.test_set for part in definition.parts if not part.test_set.scoring_key]
         contrastive: list[ShownRow] = []
         if definitions.is_of_one_pair(definition):
             naming = self._phase.naming
@@ -46,15 +48,35 @@ class Planner:
         else:
             naming, listed = self._ranked_on_pairs
         rows = [(part, listed.get(part.test_set.pair, [])) for part in parts]
+        competitors = self._join(rows, merge=not definitions.is_of_one_pair(definition))
         return Plan(
             ranking,
             definitions.manifests_of(definition),
-            self._join(rows, merge=not definitions.is_of_one_pair(definition)),
+            self._mark_unentered(competitors, awaited) if competitors else (),
             frozenset(each.entry.pk for _, own in rows for each in own if each.entry.corrected),
             tuple(contrastive),
             definitions.scoring_key_of(part.test_set for part in parts),
             naming,
+            tuple(test_set.pair for test_set in awaited),
         )
+
+    def _mark_unentered(
+        self, competitors: Iterable[Competitor], awaited: Iterable[TestSet]
+    ) -> tuple[Competitor, ...]:
+        """Give each competitor the pairs without gold for which it has no entry that fits."""
+        entered = {
+            test_set.pair: {
+                (each.name, each.entry.team_id)
+                for each in self._line_up(test_set).ranked
+                if not each.entry.misfit
+            }
+            for test_set in awaited
+        }
+
+        def list_lacking(each: Competitor) -> tuple[str, ...]:
+            return tuple(p for p in entered if (each.name, each.member.team) not in entered[p])
+
+        return tuple(replace(each, unentered=list_lacking(each)) for each in competitors)
 
     def _join(
         self, rows: Sequence[tuple[BoardPart, list[Listed]]], *, merge: bool

@@ -1,7 +1,7 @@
 """A board's plan: its ranking and its competitors, with their figures."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import scoring
@@ -33,12 +33,16 @@ def read_members(fields: Json) -> dict[str, Member]:
 
 @dataclass(frozen=True)
 class Competitor:
-    """One row of a board. `scores` are by pair, and empty if none of its entries fits."""
+    """One row of a board. `scores` are by pair, and empty if none of its entries fits.
+
+    `unentered` are the board's pairs that await their gold and for which it has no entry.
+    """
 
     name: str
     member: Member
     details: Details
     scores: Mapping[str, scoring.Scores]
+    unentered: tuple[str, ...] = ()
 
     def to_json(self) -> Json:
         return {
@@ -46,6 +50,7 @@ class Competitor:
             "member": self.member.to_json(),
             "details": self.details.to_json(),
             "scores": {pair: each.to_json() for pair, each in self.scores.items()},
+            "unentered": list(self.unentered),
         }
 
     @classmethod
@@ -55,6 +60,7 @@ class Competitor:
             Member(**fields["member"]),
             Details.from_json(fields["details"]),
             {pair: scoring.Scores.from_json(each) for pair, each in fields["scores"].items()},
+            tuple(fields.get("unentered", ())),
         )
 
 
@@ -73,6 +79,7 @@ class Plan:
     contrastive: tuple[ShownRow, ...]
     scoring_key: str
     naming: int
+    awaited_gold: tuple[str, ...] = ()
 
     def key_of(self, competitor: Competitor, ranking: scoring.Ranking) -> str:
         """Return the key of a competitor under the plan's ranking, or under one of its terms."""
@@ -91,6 +98,7 @@ class Plan:
             "contrastive": [contrastive_to_json(row) for row in self.contrastive],
             "scoring_key": self.scoring_key,
             "naming": self.naming,
+            "awaited_gold": list(self.awaited_gold),
         }
 
     @classmethod
@@ -103,6 +111,7 @@ class Plan:
             tuple(map(contrastive_from_json, fields["contrastive"])),
             fields["scoring_key"],
             fields["naming"],
+            tuple(fields.get("awaited_gold", ())),
         )
 
 
@@ -112,8 +121,14 @@ def competitor_key(entry_ids: Iterable[int], corrected: frozenset[int] = frozens
 
 
 def digest_ranking(ranking: scoring.Ranking, manifests: Mapping[str, str]) -> str:
-    """Return a `Ranking.digest`. It covers the manifests, which say how uploads are read."""
-    return digest(ranking.digest, [manifests[pair] for pair in ranking.pairs])
+    """Return a `Ranking.digest`. It covers the manifests, which say how uploads are read.
+
+    Draws follow the order of the pairs and not their names, so a renamed pair keeps its digest.
+    """
+    numbered = tuple(replace(each, pair=str(at)) for at, each in enumerate(ranking.sets))
+    return digest(
+        replace(ranking, sets=numbered).digest, [manifests[pair] for pair in ranking.pairs]
+    )
 
 
 def digest_competitors(keys: Iterable[str]) -> str:

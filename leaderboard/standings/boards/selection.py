@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from leaderboard.campaigns.models import Phase, TestSet
 from leaderboard.standings.boards.names import Names, unused_name
 from leaderboard.standings.boards.shown import Details, Size, describe_entry
-from leaderboard.submissions.eligibility import select_for_board
+from leaderboard.submissions.eligibility import select_entries, select_for_board
 from leaderboard.submissions.models import Entry
 
 
@@ -31,8 +31,14 @@ def load_names(phase: Phase) -> Names:
 
 
 def line_up(test_set: TestSet, names: Names) -> Lineup:
-    """Return the test set's ranked and contrastive entries, with their names and details."""
-    selection = select_for_board(test_set)
+    """Return the test set's ranked and contrastive entries, with their names and details.
+
+    While it has no gold, they are those that will be.
+    """
+    if test_set.scoring_key:
+        selection = select_for_board(test_set)
+    else:
+        selection = select_entries(test_set.entries.all(), test_set.phase.task)
     ranked: dict[str, Listed] = {}
     for entry in selection.ranked:
         details = _describe(entry, names)

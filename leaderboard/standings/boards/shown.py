@@ -38,10 +38,15 @@ class Details:
     size: Size | None = None
 
     def to_json(self, *, over_pairs: bool = False) -> Json:
-        """A row over several pairs leaves out what belongs to one upload."""
+        """A row over several pairs leaves out the description and reference of each upload."""
         size = asdict(self.size) if self.size else None
         if over_pairs:
-            return {"team": self.team, "baseline": self.baseline, "size": size}
+            return {
+                "team": self.team,
+                "system": self.system,
+                "baseline": self.baseline,
+                "size": size,
+            }
         return {
             "team": self.team,
             "system": self.system,
@@ -85,14 +90,18 @@ def describe_entry(
 
 
 def merge_details(details: Sequence[Details]) -> Details:
-    """Return one competitor's details over several pairs. Its size is the largest reported."""
+    """Return one competitor's details over several pairs.
+
+    Its size is the largest reported, and its system has each name that its entries give.
+    """
+    systems = ", ".join(sorted({each.system for each in details} - {""}))
     sizes = [each.size for each in details if each.size]
     size = Size(
         _largest(each.disk_bytes for each in sizes),
         _largest(each.parameters for each in sizes),
         _largest(each.ensemble for each in sizes),
     )
-    return Details(details[0].team, details[0].baseline, size=size if sizes else None)
+    return Details(details[0].team, details[0].baseline, systems, size=size if sizes else None)
 
 
 def _largest(amounts: Iterable[int | None]) -> int | None:
@@ -120,12 +129,21 @@ class ShownBoard(scoring.Board):
 
     `slug` is that of a named board or "public", and empty on any other. `resamples` bounds how
     small a p-value can be. `complete` is false while workers are updating the board.
+    `awaited_gold` are its pairs that have no gold yet. `provisional` says in a sentence or two why
+    it is not to be quoted yet, and is empty where it is final.
     """
 
     entries: tuple[ShownRow, ...]
     slug: str = ""
     resamples: int = 1000
     complete: bool = True
+    awaited_gold: tuple[str, ...] = ()
+    provisional: str = ""
+
+    @property
+    def test_in_full(self) -> str:
+        """The name of its test, with its sides. That of a two-sided test says so itself."""
+        return f"{self.test}, one-sided" if self.test and not self.two_sided else self.test or ""
 
     @property
     def is_over_pairs(self) -> bool:
@@ -141,8 +159,12 @@ class ShownBoard(scoring.Board):
     def ranked(self) -> list[ShownRow]:
         return [row for row in self.entries if row.rank]
 
+    def is_winner(self, row: ShownRow) -> bool:
+        """Whether the row is in the first cluster of a board that has all of its gold."""
+        return row.cluster == 1 and not self.awaited_gold
+
     def p_value(self, upper: ShownRow, lower: ShownRow) -> float | None:
-        """Return the p-value that `upper` is better, or None if it is not known."""
+        """Return the p-value that `upper` is better (if two-sided: that they differ), or None."""
         return (self.p_values or {}).get(upper.name, {}).get(lower.name)
 
     def to_json(self) -> Json:
@@ -151,8 +173,25 @@ class ShownBoard(scoring.Board):
             row.to_json() | row.details.to_json(over_pairs=self.is_over_pairs)
             for row in self.entries
         ]
-        named = {"board": self.slug} if self.slug else {}
-        return super().to_json() | named | {"entries": rows, "complete": self.complete}
+        optional = {
+            "board": self.slug,
+            "awaited_gold": list(self.awaited_gold),
+            "provisional": self.provisional,
+        }
+        given = {key: value for key, value in optional.items() if value}
+        return super().to_json() | given | {"entries": rows, "complete": self.complete}
+
+
+def describe_provisional(
+    awaited_gold: Sequence[str], *, complete: bool = True, terms_complete: bool = True
+) -> str:
+    """Return a `ShownBoard.provisional`."""
+    said = [f"The gold of {', '.join(awaited_gold)} is still awaited."] * bool(awaited_gold)
+    if not complete:
+        said.append("The board is being rebuilt, so its figures, ranks and clusters may change.")
+    elif not terms_complete:
+        said.append("The ranking is complete, but its terms' own clusters are being updated.")
+    return " ".join(said)
 
 
 def show_board(
@@ -162,6 +201,7 @@ def show_board(
     slug: str = "",
     resamples: int = 1000,
     complete: bool = True,
+    awaited_gold: Sequence[str] = (),
 ) -> ShownBoard:
     """Join a board with its entries' details, which are given by name.
 
@@ -179,15 +219,24 @@ def show_board(
     ]
     pair = slug if slug and board.pair == OVERALL else board.pair
     fields = vars(replace(board, pair=pair, entries=tuple(rows)))
-    return ShownBoard(**fields, slug=slug, resamples=resamples, complete=complete)
+    return ShownBoard(
+        **fields,
+        slug=slug,
+        resamples=resamples,
+        complete=complete,
+        awaited_gold=tuple(awaited_gold),
+        provisional=describe_provisional(awaited_gold, complete=complete),
+    )
 
 
 def read_board(fields: Json, *, resamples: int = 1000) -> ShownBoard:
     """Return the board of this JSON, as `ShownBoard.to_json` or any release wrote it."""
-    return show_board(
+    board = show_board(
         scoring.Board.from_json(fields),
         {row["name"]: Details.from_json(row) for row in fields["entries"]},
         slug=fields.get("board", ""),
         resamples=resamples,
         complete=fields.get("complete", True),
+        awaited_gold=fields.get("awaited_gold", ()),
     )
+    return replace(board, provisional=fields.get("provisional", board.provisional))

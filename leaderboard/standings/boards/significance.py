@@ -153,26 +153,28 @@ class _Turn:
         entries = Entry.objects.select_related("result").in_bulk(wanted)
 
         def load(pair: str, pk: int) -> scoring.Predictions:
-            entry = entries[pk]
+            entry = entries.get(pk)
+            if entry is None or entry.result is None:
+                raise Superseded  # It was removed, is being scored again, or no longer fits.
             entry.test_set = self._test_sets[pair]
-            if entry.result is None:
-                raise Superseded  # It is being scored again, or no longer fits.
             return scored_predictions(entry)
 
         return {name: {p: load(p, pk) for p, pk in own.items()} for name, own in ids.items()}
 
 
 def _load_test_sets(board: Board, plan: Plan) -> dict[str, TestSet] | None:
-    """Return the board's test sets by pair, or None if their ranking is not the plan's."""
+    """Return the board's test sets by the plan's pairs, or None if their ranking is another."""
     definition = board_definition(board.phase, board.pair)
     if definition is not None and board.narrowed_to is not None:
         definition = definition.narrowed(board.narrowed_to.pair)
     if definition is None:
         return None
-    current = definitions.ranking_of(definition), definitions.manifests_of(definition)
-    if digest_ranking(*current) != digest_ranking(plan.ranking, plan.manifests):
+    ranking, manifests = definitions.ranking_of(definition), definitions.manifests_of(definition)
+    if digest_ranking(ranking, manifests) != digest_ranking(plan.ranking, plan.manifests):
         return None
-    return {part.test_set.pair: part.test_set for part in definition.parts}
+    # The plan may still have a pair's former name.
+    current = {part.test_set.pair: part.test_set for part in definition.parts}
+    return {old: current[new] for old, new in zip(plan.ranking.pairs, ranking.pairs, strict=True)}
 
 
 def _watch(claim: Claim, board: Board) -> Callable[[int, int], None]:

@@ -1,6 +1,7 @@
 """Freezing a published phase's boards, and finding a snapshot that a viewer may see."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
 from uuid import UUID
 
 from django.db import transaction
@@ -9,14 +10,18 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
+from leaderboard.campaigns.board_definitions import board_definitions
 from leaderboard.campaigns.models import Phase
 from leaderboard.campaigns.permissions import Viewer
 from leaderboard.campaigns.slugs import OVERALL
 from leaderboard.core.records import digest, locked
 from leaderboard.core.text import one_line
 from leaderboard.standings.boards.building import overall_boards_if_built
+from leaderboard.standings.boards.definitions import Place, index_by_place, key_of
 from leaderboard.standings.boards.plans import read_members
 from leaderboard.standings.boards.shown import read_board
+from leaderboard.standings.boards.snapshot_causes import Causes
+from leaderboard.standings.boards.snapshot_changes import Edition, compare_editions
 from leaderboard.standings.exports import tables
 from leaderboard.standings.models import Board, FrozenBoard, Snapshot, load_pseudonyms
 from leaderboard.standings.selectors import title_of
@@ -62,11 +67,16 @@ def freeze(phase_id: int) -> None:
         members = read_members(board.members)
         for row in read_board(board.data).entries:
             snapshot.names[str(members[row.name].team)] = row.details.team
+    definitions = index_by_place(board_definitions(phase))
+    if definitions.keys() != set(map(Place.of_board, boards)):
+        return  # A board has come or gone since the revision was read.
     frozen = [
         FrozenBoard(
             snapshot=snapshot,
             pair=board.pair,
             narrowed_to=board.narrowed_to.pair if board.narrowed_to else "",
+            key=key_of(definition),
+            test_sets={str(part.test_set.pk): part.test_set.pair for part in definition.parts},
             data=data,
             resamples=board.resamples,
             exports={
@@ -75,12 +85,20 @@ def freeze(phase_id: int) -> None:
             },
         )
         for board, data in zip(boards, shown, strict=True)
+        for definition in [definitions[Place.of_board(board)]]
     ]
+    latest = phase.snapshots.last()
+    if latest is not None and latest.digest != snapshot.digest:
+        changes = compare_editions(
+            _list_editions(latest, latest.boards.defer("exports")),
+            _list_editions(snapshot, frozen),
+            Causes(phase, latest.created_at).list_for,
+        )
+        snapshot.changes = [asdict(each) for each in changes]
     # Any change raises the revision under this lock, so the boards above are of one moment.
     with transaction.atomic():
-        if locked(phase).revision != phase.revision:
+        if locked(phase).revision != phase.revision or phase.snapshots.last() != latest:
             return
-        latest = phase.snapshots.last()
         if latest is not None and latest.digest == snapshot.digest:
             latest.revision = phase.revision
             latest.save(update_fields=["revision"])
@@ -90,17 +108,25 @@ def freeze(phase_id: int) -> None:
         FrozenBoard.objects.bulk_create(frozen)
 
 
+def _list_editions(snapshot: Snapshot, boards: Iterable[FrozenBoard]) -> dict[str, Edition]:
+    return {b.key: Edition(b.label, b.data, snapshot.names, b.test_sets) for b in boards}
+
+
 @dataclass(frozen=True)
 class SnapshotView:
-    """`withheld` says that it shows a name which a team has since hidden from this viewer."""
+    """A snapshot, and the `later` ones of its phase in their order.
+
+    `withheld` says that it shows a name which a team has since hidden from this viewer. Nothing of
+    its boards' contents may then be sent.
+    """
 
     snapshot: Snapshot
-    newer: Snapshot | None
+    later: Sequence[Snapshot]
     withheld: bool
 
     @property
-    def boards(self) -> QuerySet[FrozenBoard]:
-        return FrozenBoard.objects.none() if self.withheld else self.snapshot.boards.all()
+    def newest(self) -> Snapshot | None:
+        return self.later[-1] if self.later else None
 
     def board_or_404(self, word: str, pair: str = "") -> FrozenBoard:
         """Return the board with that word in its address, narrowed to `pair` if given."""
@@ -111,7 +137,14 @@ class SnapshotView:
         # A board that covers one pair is its own narrowing.
         narrowed = Q(narrowed_to__iexact=pair) | Q(narrowed_to="", data__pair__iexact=pair)
         which = narrowed if pair else Q(narrowed_to="")
-        return get_object_or_404(self.boards, which, pair__iexact=word)
+        boards = self.snapshot.boards.defer("data", "exports")
+        return get_object_or_404(boards, which, pair__iexact=word)
+
+    def find_successor(self, board: FrozenBoard) -> FrozenBoard | None:
+        """Return the same board in the newest snapshot, if that is another and has it."""
+        if self.newest is None:
+            return None
+        return self.newest.boards.defer("data", "exports").filter(key=board.key).first()
 
 
 def snapshot_or_404(user: Viewer, snapshot_id: UUID) -> SnapshotView:
@@ -122,5 +155,5 @@ def snapshot_or_404(user: Viewer, snapshot_id: UUID) -> SnapshotView:
         raise Http404
     pseudonyms = load_pseudonyms(snapshot.phase.task.campaign_id)
     withheld = not seen.can_see_everything and snapshot.unmasks(pseudonyms)
-    newer = snapshot.phase.snapshots.filter(number__gt=snapshot.number).last()
-    return SnapshotView(snapshot, newer, withheld)
+    later = snapshot.phase.snapshots.defer("names").filter(number__gt=snapshot.number)
+    return SnapshotView(snapshot, list(later), withheld)

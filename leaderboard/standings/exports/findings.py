@@ -15,7 +15,7 @@ from leaderboard.campaigns.models import Campaign, Phase
 from leaderboard.campaigns.permissions import Viewer
 from leaderboard.campaigns.selectors import listed_phases
 from leaderboard.core.storage import blobs
-from leaderboard.standings.boards.overview import choose_columns
+from leaderboard.standings.boards.overview import choose_columns, list_awaited
 from leaderboard.standings.exports import tables
 from leaderboard.standings.exports.latex import define_letters, escape
 from leaderboard.standings.exports.method import method_paragraph
@@ -67,6 +67,18 @@ class Chapter:
     def complete(self) -> bool:
         return self.drawn and all(view.is_settled for view in self.views)
 
+    @property
+    def awaited_gold(self) -> list[str]:
+        return list_awaited([view.board for view in self.views])
+
+    def list_provisional(self) -> list[str]:
+        """Return a line for each board that is not final, and for plots that are still missing."""
+        place = f"{self.phase.task.slug}/{self.phase.slug}"
+        lines = [
+            f"{place}, {v.label}: {v.board.provisional}" for v in self.views if v.board.provisional
+        ]
+        return lines + [f"{place}: Some plots are still being drawn."] * (not self.drawn)
+
 
 def chapters_of(user: Viewer, campaign: Campaign) -> list[Chapter]:
     """Return the phases that have entries on boards which the viewer may see."""
@@ -90,7 +102,7 @@ def chapters_of(user: Viewer, campaign: Campaign) -> list[Chapter]:
             phase.pk not in undrawn or all(view.slug for view in views),
         )
         for phase, views in boards.items()
-        if any(view.board.entries for view in views)
+        if any(view.board.entries or view.has_old_names for view in views)
     ]
 
 
@@ -107,6 +119,8 @@ def build_pack(user: Viewer, campaign: Campaign, chapters: Sequence[Chapter]) ->
             r"\end{document}",
         ]
         body = "\n".join(lines) + "\n"
+        if warnings := [line for chapter in chapters for line in chapter.list_provisional()]:
+            archive.writestr("PROVISIONAL.txt", "\n".join(warnings) + "\n")
         archive.writestr("main.tex", _PREAMBLE + define_letters(body) + body)
     access.log_gold_downloads(user, campaign, (each for c in chapters for each in c.plots))
     pack.seek(0)
@@ -120,7 +134,8 @@ def _add_chapter(archive: ZipFile, chapter: Chapter) -> Iterator[str]:
     method = escape(chapter.method) + "\n"
     archive.writestr(f"{folder}/method.txt", chapter.method + "\n")
     archive.writestr(f"{folder}/method.tex", define_letters(method) + method)
-    yield rf"\section{{{escape(f'{phase.task.name}, {phase.name}')}}}"
+    mark = " (provisional)" if any(view.board.provisional for view in chapter.views) else ""
+    yield rf"\section{{{escape(f'{phase.task.name}, {phase.name}{mark}')}}}"
     yield rf"\input{{{folder}/method.tex}}"
 
     boards = [view.board for view in views]

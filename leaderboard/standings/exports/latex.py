@@ -12,7 +12,8 @@ from leaderboard.standings.boards.columns import (
     primary_column,
     term_columns,
 )
-from leaderboard.standings.boards.overview import overview_rows
+from leaderboard.standings.boards.names import names_system
+from leaderboard.standings.boards.overview import explain_provisional, overview_rows
 from leaderboard.standings.boards.shown import ShownBoard, ShownRow
 
 # A float cannot break across pages, so a long board becomes several. A rule is half a row.
@@ -76,8 +77,9 @@ def board_table(board: ShownBoard, title: str) -> str:
 
     def lead_cells(row: ShownRow) -> list[str]:
         marks = ",".join(str(notes.index(note) + 1) for note in _notes(row))
-        name = _name(row.name, row.details.baseline) + (f"$^{{{marks}}}$" if marks else "")
-        return [str(row.rank or "--"), name, _bold(primary.text(row), row.cluster == 1)]
+        name = _name(row.name, row.details.system, row.details.baseline)
+        name += f"$^{{{marks}}}$" if marks else ""
+        return [str(row.rank or "--"), name, _bold(primary.text(row), board.is_winner(row))]
 
     def floats(columns: Sequence[Column], with_intervals: bool, caption: str) -> str:
         lead = ["Rank", "Entry", primary.label, *["95% interval"] * with_intervals]
@@ -92,25 +94,28 @@ def board_table(board: ShownBoard, title: str) -> str:
         ]
         head = [*lead, *(column.label for column in columns)]
         groups = [*[""] * len(lead), *(column.group for column in columns)]
-        return _floats(head, rows, caption, groups)
+        return _floats(head, rows, caption, board.provisional, groups)
 
     source = floats(terms or others, has_intervals, _caption(board, title, notes))
     if terms and others:
-        source += floats(others, False, escape(f"{title}: further figures."))
+        source += floats(
+            others, False, escape(_head(f"{title}: further figures", board.provisional))
+        )
     return _HEADER + define_letters(source) + source
 
 
 def _caption(board: ShownBoard, title: str, notes: Sequence[str]) -> str:
-    said = [f"{title}."]
+    said = [_head(title, board.provisional)]
     if board.is_over_pairs:
-        said.append(f"{primary_column(board).label} is the mean over the language pairs.")
+        which = " that have gold" if board.awaited_gold else ""
+        said.append(f"{primary_column(board).label} is the mean over the language pairs{which}.")
     if board.segments:
         dropped = f" ({board.dropped:,} dropped)" if board.dropped else ""
         said.append(f"{board.segments:,} segments{dropped}.")
     caption = [escape(sentence) for sentence in (*said, *board.notes)]
     if board.test:
-        test = escape(board.test)
-        caption.append(rf"Rules separate clusters ({test}, $p \le 0.05$); the first is in bold.")
+        bold = "" if board.awaited_gold else "; the first is in bold"
+        caption.append(rf"Rules separate clusters ({escape(board.test)}, $p \le 0.05$){bold}.")
     if board.test and board.terms:
         caption.append("Each term of the mean has its own cluster in brackets.")
     caption += [f"$^{{{n}}}$" + escape(note) for n, note in enumerate(notes, 1)]
@@ -124,20 +129,23 @@ def overview_table(boards: Sequence[ShownBoard], title: str) -> str:
     """Return the table of a phase's boards side by side."""
     rows: list[Row] = [
         (
-            [str(row.rank or "--"), _name(row.name, row.baseline)]
+            [str(row.rank or "--"), _name(row.name, row.system, row.baseline)]
             + [_bold(each.text, each.winner) for each in row.standings],
             bool(row.rank),
         )
         for row in overview_rows(boards)
     ]
-    said = [f"{title}. {primary_column(boards[0]).label} by language pair."]
+    said = [_head(title, explain_provisional(boards))]
+    said.append(f"{primary_column(boards[0]).label} by language pair.")
     said += [
         f"{board.label} is by {primary_column(board).label}."
         for board in boards
         if board.primary != boards[0].primary
     ]
-    caption = escape(" ".join([*said, "Each column's first cluster is in bold."]))
-    source = _floats(["Rank", "Entry", *(board.label for board in boards)], rows, caption)
+    final = " that has all of its gold" if any(board.awaited_gold for board in boards) else ""
+    caption = escape(" ".join([*said, f"The first cluster of each column{final} is in bold."]))
+    head = ["Rank", "Entry", *(board.label for board in boards)]
+    source = _floats(head, rows, caption, explain_provisional(boards))
     return _HEADER + define_letters(source) + source
 
 
@@ -152,22 +160,31 @@ def _notes(row: ShownRow) -> list[str]:
     return [*reason, *row.notes]
 
 
-def _name(name: str, baseline: bool) -> str:
-    return escape(name) + (r" \emph{(baseline)}" if baseline else "")
+def _head(title: str, provisional: str) -> str:
+    """Return the start of a caption."""
+    return f"{title} (provisional). {provisional}" if provisional else f"{title}."
+
+
+def _name(name: str, system: str, baseline: bool) -> str:
+    shown = name if names_system(name, system) else f"{name} ({system})"
+    return escape(shown) + (r" \emph{(baseline)}" if baseline else "")
 
 
 def _bold(text: str, bold: bool) -> str:
     return rf"\textbf{{{escape(text)}}}" if bold else escape(text)
 
 
-def _floats(head: list[str], rows: list[Row], caption: str, groups: Sequence[str] = ()) -> str:
+def _floats(
+    head: list[str], rows: list[Row], caption: str, provisional: str, groups: Sequence[str] = ()
+) -> str:
+    mark = " Provisional." if provisional else ""
     starts, height = [0], 1.0
     for at, (above, row) in enumerate(pairwise(rows), 1):
         height += 1 if above[1] == row[1] else 1.5
         if height > _ROWS_A_FLOAT:
             starts, height = [*starts, at], 1.0
     return "".join(
-        _float(head, groups, rows[at:end], _continued(rows, at) if at else caption)
+        _float(head, groups, rows[at:end], _continued(rows, at) + mark if at else caption)
         for at, end in pairwise([*starts, len(rows)])
     )
 

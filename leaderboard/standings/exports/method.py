@@ -25,8 +25,14 @@ def method_paragraph(views: Sequence[BoardView]) -> str:
         f"Entries are ranked by {figure.label} ({_as_phrase(figure.description)}{source}).",
         "A team is ranked by what it marked as primary, or else by its latest submission.",
         f"We evaluate on {get_text_list([_describe_test_set(view) for view in pairs], 'and')}.",
+        *describe_gold(pairs[0].definition),
         *_describe_significance(pairs),
     ]
+    if awaited := get_text_list(list(main[0].board.awaited_gold), "and"):
+        said.append(
+            f"The gold of {awaited} is still awaited, so the overall ranking is provisional. It "
+            "covers the other language pairs, for entries that have been sent for every pair."
+        )
     if len(pairs) > 1:
         said.append(
             f"The overall ranking is by the mean {figure.label} over the language pairs, for "
@@ -65,6 +71,20 @@ def describe_scope(definition: BoardDefinition) -> str:
     return f"This board {', and '.join(said)}." if said else ""
 
 
+def describe_gold(definition: BoardDefinition) -> list[str]:
+    """Say how a board treats gaps and repeated ratings, where that is not the usual way."""
+    said = []
+    for settings in (part.settings for part in definition.parts[:1]):
+        if settings.effective_coverage == "pairwise":
+            said.append(
+                "Coverage is pairwise: every rated translation counts, and each two MT systems are "
+                "compared on the segments that are rated for both."
+            )
+        if settings.effective_ratings == "raw":
+            said.append("Repeated ratings are averaged as they are, and not standardised.")
+    return said
+
+
 def _describe_named(definition: BoardDefinition) -> str:
     pairs = get_text_list([part.test_set.pair for part in definition.parts], "and") or "no pair"
     domain = f", in the domain “{definition.domain}”" if definition.domain else ""
@@ -84,7 +104,7 @@ def _describe_split(phase: Phase, *, is_public_side: bool) -> Iterator[str]:
 def _describe_significance(pairs: Sequence[BoardView]) -> Iterator[str]:
     settings = pairs[0].definition.parts[0].settings
     resamples, seed = f"{settings.resamples:,}", settings.seed
-    if any(view.board.systems for view in pairs):
+    if "spa" in scoring.get_kind(settings.kind).figures:
         yield (
             f"The p-values between MT systems come from {settings.permutations:,} paired "
             f"permutations of the segments (seed {seed})."
@@ -102,8 +122,9 @@ def _describe_significance(pairs: Sequence[BoardView]) -> Iterator[str]:
     source = f" ({test.citation})" if test.citation else ""
     draws = "" if test.formula else f" with {resamples} resamples"
     protocol = f", as in {settings.protocol.upper()}" if settings.protocol else ""
+    sides = "" if test.two_sided else "one-sided and "
     yield (
-        f"Entries are compared by {name}{source}{draws}{protocol}, one-sided and without "
+        f"Entries are compared by {name}{source}{draws}{protocol}, {sides}without "
         f"correction for multiple comparisons. {test.description} Going down the ranking, a new "
         "cluster starts at the first entry that some member of the current cluster beats at the "
         "0.05 level."
@@ -112,9 +133,11 @@ def _describe_significance(pairs: Sequence[BoardView]) -> Iterator[str]:
 
 def _describe_test_set(view: BoardView) -> str:
     board, test_set = view.board, view.definition.parts[0].test_set
+    settings, kind = view.definition.parts[0].settings, scoring.get_kind(board.kind)
     facts = [f"{board.segments:,} segments"]
     if board.dropped:
-        facts.append(f"after dropping {board.dropped:,} without complete gold")
+        is_whole = settings.effective_coverage == "complete" and "coverage" in kind.options
+        facts.append(f"after dropping {board.dropped:,} without {'complete ' * is_whole}gold")
     # Which segments are excluded may follow from the gold outside the public share.
     if test_set.exclude_segments and not view.slug:
         facts.append(f"with {len(test_set.exclude_segments):,} of the test set's excluded")

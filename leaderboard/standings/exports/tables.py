@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Sequence
 
 from leaderboard.standings.boards.columns import other_columns, primary_column, term_columns
-from leaderboard.standings.boards.overview import overview_rows
+from leaderboard.standings.boards.overview import explain_provisional, overview_rows
 from leaderboard.standings.boards.shown import Json, ShownBoard, read_board
 from leaderboard.standings.exports import latex
 
@@ -23,13 +23,13 @@ def export_board(board: ShownBoard, title: str, suffix: str) -> str:
     if suffix == "json":
         return _json(board.to_json())
     if suffix == "tex":
-        return latex.board_table(board, f"{title}, {board.label}{_caveat([board])}")
+        return latex.board_table(board, f"{title}, {board.label}")
     primary, terms, others = primary_column(board), term_columns(board), other_columns(board)
     head = [
         *("rank", "cluster", "name", primary.key, "interval_low", "interval_high"),
         *(key for term in terms for key in (term.key, f"{term.key}_cluster")),
         *(column.key for column in others),
-        *("baseline", "reference", "unranked", "notes", "signature"),
+        *("baseline", "reference", "unranked", "notes", "signature", "system", "provisional"),
     ]
     rows = (
         [
@@ -38,7 +38,7 @@ def export_board(board: ShownBoard, title: str, suffix: str) -> str:
             *(cell for term in terms for cell in (term.value(row), term.cluster(row))),
             *(column.value(row) for column in others),
             *(row.details.baseline, row.details.reference, row.unranked, " ".join(row.notes)),
-            board.signature,
+            *(board.signature, row.details.system, board.provisional),
         ]
         for row in board.entries
     )
@@ -53,31 +53,32 @@ def export_stored_board(fields: Json, title: str, suffix: str) -> str:
 def export_overview(boards: Sequence[ShownBoard], title: str, suffix: str) -> str:
     """Write a phase's boards side by side, in the order and with the ranks of the first."""
     if suffix == "tex":
-        return latex.overview_table(boards, title + _caveat(boards))
+        return latex.overview_table(boards, title)
     labels, rows = [board.label for board in boards], overview_rows(boards)
     values = [[each.value for each in row.standings] for row in rows]
     wins = [
         [label for label, each in zip(labels, row.standings, strict=True) if each.winner]
         for row in rows
     ]
-    lines = list(zip(rows, values, wins, strict=True))
+    lines, provisional = list(zip(rows, values, wins, strict=True)), explain_provisional(boards)
     if suffix == "csv":
-        cells = ([row.rank, row.name, *own, " ".join(won)] for row, own, won in lines)
-        return _csv([["rank", "name", *labels, "wins"], *cells])
+        cells = (
+            [row.rank, row.name, *own, " ".join(won), row.system, provisional]
+            for row, own, won in lines
+        )
+        return _csv([["rank", "name", *labels, "wins", "system", "provisional"], *cells])
     entries = [
         {
             "rank": row.rank,
             "name": row.name,
+            "system": row.system,
             "scores": dict(zip(labels, own, strict=True)),
             "wins": won,
         }
         for row, own, won in lines
     ]
-    return _json({"primary": boards[0].primary, "entries": entries})
-
-
-def _caveat(boards: Sequence[ShownBoard]) -> str:
-    return "" if all(board.complete for board in boards) else " (provisional: being rebuilt)"
+    mark = {"provisional": provisional} if provisional else {}
+    return _json({"primary": boards[0].primary, **mark, "entries": entries})
 
 
 def _json(value: Json) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
+from urllib.parse import urlencode
 
 from django.core.paginator import Paginator
 from django.db.models import prefetch_related_objects
@@ -23,16 +24,16 @@ from leaderboard.standings.boards.columns import (
 )
 from leaderboard.standings.boards.shown import ShownBoard, contrastive_from_json
 from leaderboard.standings.exports import tables
-from leaderboard.standings.exports.method import describe_scope
+from leaderboard.standings.exports.method import describe_gold, describe_scope
+from leaderboard.standings.plots.marking import has_spans
 from leaderboard.standings.selectors import BoardView, board_at_or_404, real_names, title_of
 from leaderboard.standings.views import verdicts
 from leaderboard.standings.views.board_table import Choice, Table
-from leaderboard.standings.views.matrix import matrix_rows
+from leaderboard.standings.views.matrix import count_rows_a_page, matrix_rows
 from leaderboard.standings.views.navigation import link_boards, link_narrowings
 from leaderboard.standings.views.polling import stamp_of, unchanged
 
 _CONTRASTIVE_A_PAGE = 100
-_MATRIX_ROWS_A_PAGE = 50
 # Up to this many entries, a matrix has room for its p-values.
 _SMALL_MATRIX = 14
 
@@ -57,17 +58,13 @@ def board(request: HttpRequest, **address: str) -> HttpResponse:
     stamp = stamp_of([view])
     if reply := unchanged(request, stamp):
         return reply
-    choice, phase = Choice.read(request.GET, view.narrowed_pair), view.phase
+    choice = Choice.read(request.GET, view.narrowed_pair)
     if view.stored is None or view.seen.can_see_everything or choice.contrastive:
         content = _content(view, choice, request)
     else:
-        campaign = phase.task.campaign
-        heading = (view.url, campaign.name, phase.task.name, phase.name)
-        labels = (campaign.synthetic, campaign.draft, phase.state)
-        visibility = (phase.is_public, phase.is_published, phase.public_share)
         # The phase's revision stands for its list of boards.
-        state = (view.stored.pk, stamp, phase.revision, view.stalled)
-        content = _public_content(_Showing((heading, labels, visibility, state), choice, view))
+        key = (view.stored.pk, stamp, view.phase.revision)
+        content = _public_content(_Showing(key, choice, view))
     return render(request, "standings/board.html", {"view": view, "content": content})
 
 
@@ -79,16 +76,17 @@ def significance(request: HttpRequest, **address: str) -> HttpResponse:
     context = frame(view, "significance/")
     if view.board.p_values:
         ranked = view.board.ranked
-        pages = Paginator(range(len(ranked) - 1), _MATRIX_ROWS_A_PAGE)
+        pages = Paginator(range(len(ranked) - 1), count_rows_a_page(len(ranked)))
         page = pages.get_page(request.GET.get("page"))
         shown = range(page.start_index() - 1, page.end_index())
         small = len(ranked) <= _SMALL_MATRIX
+        with_values = small or "values" in request.GET
         context |= {
             "page": page,
             "columns": ranked[shown.start + 1 :],
-            "rows": matrix_rows(view.board, shown, view.narrowed_pair),
+            "rows": matrix_rows(view.board, shown, view.narrowed_pair, with_values=with_values),
             "small": small,
-            "with_values": small or "values" in request.GET,
+            "with_values": with_values,
         }
     return render(request, "standings/significance.html", context)
 
@@ -103,7 +101,9 @@ def comparison(request: HttpRequest, **address: str) -> HttpResponse:
     if len(rows) > 1:
         a = request.GET.get("a", next(iter(rows)))
         b = request.GET.get("b", next(name for name in rows if name != a))
-        context |= {"a": a, "b": b}
+        # An open page keeps these two, even when others take the first places.
+        query = urlencode({**request.GET.dict(), "a": a, "b": b})
+        context |= {"a": a, "b": b, "live_query": f"?{query}"}
         if a != b and a in rows and b in rows:
             result = verdicts.describe_difference(view.board, rows[a], rows[b])
             context |= {"result": result, "lines": _side_by_side(view.board, result)}
@@ -113,8 +113,11 @@ def comparison(request: HttpRequest, **address: str) -> HttpResponse:
 @require_safe
 def export(request: HttpRequest, suffix: str, **address: str) -> HttpResponseBase:
     view = find_board(request, **address)
-    text = tables.export_stored_board(view.to_json(), title_of(view.phase), suffix)
-    return export_reply(view.path + view.narrowed_pair, text, suffix)
+    fields = view.to_json()
+    text = tables.export_stored_board(fields, title_of(view.phase), suffix)
+    # A file without rows has no other place for the mark.
+    parts = view.path.strip("/"), view.narrowed_pair, "provisional" * ("provisional" in fields)
+    return export_reply("/".join(filter(None, parts)), text, suffix)
 
 
 def export_reply(path: str, text: str, suffix: str) -> HttpResponseBase:
@@ -141,9 +144,7 @@ def frame(view: BoardView, section: str) -> dict[str, Any]:
         "boards": link_boards(view, section),
         "narrowings": link_narrowings(view, section),
         "is_secret": not is_for_all or phase.task.campaign.draft,
-        "rebuilding": not view.is_settled,
-        # A first entry may be queued, which leaves the board complete until it is scored.
-        "awaited": not view.board.entries and phase.state == "open",
+        "has_spans": has_spans(view.board.kind),
         "stamp": stamp_of([view]),
     }
 
@@ -160,6 +161,8 @@ def _content(view: BoardView, choice: Choice, request: HttpRequest | None) -> Sa
     context = frame(view, "") | {
         "table": Table(view.board, choice, contrastive, real_names(view.phase, view.seen)),
         "lead": verdicts.describe_lead(view.board),
+        "clusters": verdicts.explain_clusters(view.board),
+        "gold_rules": describe_gold(view.definition),
         "choice": choice,
         "toggled": replace(choice, contrastive=not choice.contrastive),
         "contrastive": pages.count,

@@ -1,5 +1,6 @@
 """Snapshots and the findings pack."""
 
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
@@ -11,14 +12,17 @@ from django.views.decorators.http import require_safe
 
 from leaderboard.campaigns.selectors import campaign_or_404, phase_or_404
 from leaderboard.standings.boards.columns import primary_column
-from leaderboard.standings.boards.overview import choose_columns, overview_rows
+from leaderboard.standings.boards.overview import choose_columns, list_awaited, overview_rows
 from leaderboard.standings.boards.shown import read_board
-from leaderboard.standings.boards.snapshots import snapshot_or_404
+from leaderboard.standings.boards.snapshot_changes import summarise_changes
+from leaderboard.standings.boards.snapshots import SnapshotView, snapshot_or_404
 from leaderboard.standings.exports.findings import build_pack, chapters_of
+from leaderboard.standings.models import FrozenBoard, load_pseudonyms
 from leaderboard.standings.views.board_table import Choice, Table
 from leaderboard.standings.views.boards import export_reply
 from leaderboard.standings.views.navigation import Link
-from leaderboard.standings.views.verdicts import describe_lead
+from leaderboard.standings.views.polling import describe_phase, stamp_of, unchanged
+from leaderboard.standings.views.verdicts import describe_lead, explain_clusters
 from leaderboard.submissions.visibility import sight
 
 _SNAPSHOTS_A_PAGE = 50
@@ -29,22 +33,34 @@ def snapshots(request: HttpRequest, **address: str) -> HttpResponse:
     phase = phase_or_404(request.user, **address)
     if not sight(request.user, phase).can_see_board:
         raise Http404
-    newest_first = Paginator(phase.snapshots.defer("names").reverse(), _SNAPSHOTS_A_PAGE)
+    newest_first = Paginator(phase.snapshots.reverse(), _SNAPSHOTS_A_PAGE)
+    stamp = stamp_of([], describe_phase(phase), newest_first.count)
+    if reply := unchanged(request, stamp):
+        return reply
     page = newest_first.get_page(request.GET.get("page"))
-    context = {"phase": phase, "page": page, "site_url": settings.SITE_URL}
+    pseudonyms = load_pseudonyms(phase.task.campaign_id)
+    context = {
+        "phase": phase,
+        "page": page,
+        "listed": [(s, s.unmasks(pseudonyms), summarise_changes(s.changes)) for s in page],
+        "site_url": settings.SITE_URL,
+        "stamp": stamp,
+    }
     return render(request, "standings/snapshots.html", context)
 
 
 @require_safe
 def snapshot(request: HttpRequest, snapshot_id: UUID) -> HttpResponse:
     view = snapshot_or_404(request.user, snapshot_id)
-    columns = choose_columns(list(view.boards.defer("exports")))
-    context = {"view": view, "phase": view.snapshot.phase, "site_url": settings.SITE_URL}
-    if boards := [read_board(each.data) for each in columns]:
+    context = _frame(view)
+    if not view.withheld:
+        columns = choose_columns(list(view.snapshot.boards.defer("exports")))
+        boards = [read_board(each.data) for each in columns]
         context |= {
             "columns": columns,
             "boards": [Link(each.label, each.url, False) for each in columns],
             "rows": overview_rows(boards),
+            "awaited_gold": list_awaited(boards),
             "figure": primary_column(boards[0]),
             "others": [
                 (board.slug, primary_column(board))
@@ -58,15 +74,14 @@ def snapshot(request: HttpRequest, snapshot_id: UUID) -> HttpResponse:
 @require_safe
 def frozen_board(request: HttpRequest, snapshot_id: UUID, pair: str) -> HttpResponse:
     view = snapshot_or_404(request.user, snapshot_id)
-    context = {"view": view, "phase": view.snapshot.phase, "site_url": settings.SITE_URL}
+    frozen = view.board_or_404(pair, request.GET.get("pair", ""))
+    context = _frame(view, frozen)
     if not view.withheld:
-        frozen = view.board_or_404(pair, request.GET.get("pair", ""))
         board = read_board(frozen.data, resamples=frozen.resamples)
-        others = list(view.boards.defer("data", "exports"))
+        others = list(view.snapshot.boards.defer("data", "exports"))
         own = [each for each in others if each.pair == frozen.pair]
         sort = Choice.read(request.GET).sort
         context |= {
-            "board": frozen,
             "data": board,
             "boards": [
                 Link(each.pair, each.url, each in own) for each in others if not each.narrowed_to
@@ -75,8 +90,10 @@ def frozen_board(request: HttpRequest, snapshot_id: UUID, pair: str) -> HttpResp
                 Link(each.narrowed_to or "all pairs", each.url, each == frozen)
                 for each in (own if len(own) > 1 else ())
             ],
+            "awaited_gold": board.awaited_gold,
             "table": Table(board, Choice(sort, pair=frozen.narrowed_to)),
             "lead": describe_lead(board),
+            "clusters": explain_clusters(board),
         }
     return render(request, "standings/snapshot.html", context)
 
@@ -87,11 +104,19 @@ def frozen_export(
 ) -> HttpResponseBase:
     view = snapshot_or_404(request.user, snapshot_id)
     board = view.board_or_404(pair, request.GET.get("pair", ""))
-    place = "/".join(filter(None, (board.pair, board.narrowed_to)))
-    name = f"{view.snapshot.phase}/{place}/snapshot-{view.snapshot.number}"
-    response = export_reply(name, board.exports[suffix], suffix)
-    if view.newer:
-        response["Link"] = f'<{view.newer.get_absolute_url()}>; rel="successor-version"'
+    response: HttpResponseBase
+    if view.withheld:
+        response = render(request, "standings/snapshot.html", _frame(view, board), status=404)
+    else:
+        place = "/".join(filter(None, (board.pair, board.narrowed_to)))
+        name = f"{view.snapshot.phase}/{place}/snapshot-{view.snapshot.number}"
+        response = export_reply(name, board.exports[suffix], suffix)
+    if view.newest:
+        same = view.find_successor(board)
+        target = (
+            f"{same.path}board.{suffix}{same.query}" if same else view.newest.get_absolute_url()
+        )
+        response["Link"] = f'<{target}>; rel="successor-version"'
     return response
 
 
@@ -103,10 +128,24 @@ def findings(request: HttpRequest, campaign: str) -> HttpResponse:
 
 
 @require_safe
-def findings_pack(request: HttpRequest, campaign: str) -> FileResponse:
+def findings_pack(request: HttpRequest, campaign: str) -> HttpResponseBase:
     found = campaign_or_404(request.user, campaign)
     chapters = chapters_of(request.user, found)
     if not chapters:
-        raise Http404
+        context = {"campaign": found, "chapters": chapters}
+        return render(request, "standings/findings.html", context, status=404)
     pack = build_pack(request.user, found, chapters)
     return FileResponse(pack, as_attachment=True, filename=f"{found.slug}-findings.zip")
+
+
+def _frame(view: SnapshotView, board: FrozenBoard | None = None) -> dict[str, Any]:
+    """Return the part of `snapshot.html`'s context that a withheld snapshot may show too."""
+    key = board.key if board else None
+    return {
+        "view": view,
+        "phase": view.snapshot.phase,
+        "site_url": settings.SITE_URL,
+        "board": board,
+        "successor": board and view.find_successor(board),
+        "history": [(each, summarise_changes(each.changes, key)) for each in view.later],
+    }

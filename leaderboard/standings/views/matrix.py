@@ -1,22 +1,17 @@
 """A board's p-values as the upper triangle of a table."""
 
 from dataclasses import dataclass
-from urllib.parse import urlencode
+from urllib.parse import quote_plus
+
+from django.utils.html import escape
+from django.utils.safestring import SafeString
 
 import scoring
 from leaderboard.standings.boards.shown import ShownBoard, ShownRow
 from leaderboard.standings.views.board_table import list_bands
 from scoring.ranking import ALPHA
 
-
-@dataclass(frozen=True)
-class Cell:
-    """`p` is empty while the two entries' test is still to come."""
-
-    against: str
-    p: str
-    significant: bool
-    query: str
+_CELLS_A_PAGE, _FEWEST_ROWS = 6000, 10
 
 
 @dataclass(frozen=True)
@@ -25,23 +20,37 @@ class MatrixRow:
     # The columns to its left, whose entries do not stand below it.
     skipped: int
     opens_cluster: bool
-    cells: list[Cell]
+    cells: SafeString
 
 
-def matrix_rows(board: ShownBoard, shown: range, pair: str = "") -> list[MatrixRow]:
+def count_rows_a_page(entries: int) -> int:
+    return max(_CELLS_A_PAGE // entries, _FEWEST_ROWS)
+
+
+def matrix_rows(
+    board: ShownBoard, shown: range, pair: str = "", *, with_values: bool = False
+) -> list[MatrixRow]:
     """Return the rows at the positions `shown`. The columns are the entries after the first.
 
-    `pair` is the one to which the board is narrowed, for the cells' links.
+    `pair` is the one to which the board is narrowed, for the cells' links. The cells are written
+    here, because a template takes about a second for a page of them.
     """
-    ranked, narrowing = board.ranked, {"pair": pair} if pair else {}
+    ranked, narrowing = board.ranked, f"pair={quote_plus(pair)}&amp;" if pair else ""
+    escaped = {row.name: escape(row.name) for row in ranked}
+    quoted = {row.name: quote_plus(row.name) for row in ranked}
 
-    def cell(upper: ShownRow, lower: ShownRow) -> Cell:
+    def write_cell(upper: ShownRow, lower: ShownRow) -> str:
         p = board.p_value(upper, lower)
-        return Cell(
-            lower.name,
-            "" if p is None else scoring.format_p(p, board.resamples),
-            p is not None and p <= ALPHA,
-            urlencode({**narrowing, "a": upper.name, "b": lower.name}),
+        if p is None:
+            start, text, value = "<td>", "…", "still to come"
+        else:
+            start, mark = ('<td class="yes">', "●") if p <= ALPHA else ("<td>", "○")
+            value = scoring.format_p(p, board.resamples).replace("<", "&lt;")
+            text = f"{mark} {value}" if with_values else mark
+        return (
+            f'{start}<a href="../compare/?{narrowing}a={quoted[upper.name]}&amp;'
+            f'b={quoted[lower.name]}" tabindex="-1" rel="nofollow" '
+            f'title="Against {escaped[lower.name]}, p: {value}">{text}</a></td>'
         )
 
     bands = list_bands(ranked)
@@ -50,7 +59,7 @@ def matrix_rows(board: ShownBoard, shown: range, pair: str = "") -> list[MatrixR
             ranked[at],
             at - shown.start,
             at > 0 and bands[at - 1] != bands[at],
-            [cell(ranked[at], lower) for lower in ranked[at + 1 :]],
+            SafeString("".join(write_cell(ranked[at], lower) for lower in ranked[at + 1 :])),
         )
         for at in shown
     ]

@@ -7,6 +7,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 import scoring
+from leaderboard.campaigns.downloads import own_inputs, shared_inputs
 from leaderboard.campaigns.permissions import may_create_campaigns, may_see_test_data
 from leaderboard.campaigns.selectors import (
     campaign_or_404,
@@ -16,11 +17,11 @@ from leaderboard.campaigns.selectors import (
 )
 from leaderboard.campaigns.views import render_within
 from leaderboard.standings.boards.columns import figure_anchor
-from leaderboard.standings.boards.overview import choose_columns, overview_rows
+from leaderboard.standings.boards.overview import choose_columns, list_awaited, overview_rows
 from leaderboard.standings.exports.method import describe_scope
 from leaderboard.standings.selectors import boards_of, real_names, with_contents
 from leaderboard.standings.views.listing import list_campaign
-from leaderboard.standings.views.polling import stamp_of, unchanged
+from leaderboard.standings.views.polling import describe_boards, describe_phase, stamp_of, unchanged
 from leaderboard.standings.views.verdicts import describe_lead
 from leaderboard.submissions.visibility import sight
 
@@ -44,7 +45,9 @@ def scores(request: HttpRequest) -> HttpResponse:
     context = {
         "figures": scoring.FIGURES.values(),
         "tests": scoring.TESTS,
-        "protocols": [each for kind in scoring.KINDS.values() for each in kind.protocols.values()],
+        "protocols": [
+            (kind, each) for kind in scoring.KINDS.values() for each in kind.protocols.values()
+        ],
     }
     return render(request, "standings/scores.html", context)
 
@@ -54,31 +57,48 @@ def results(request: HttpRequest, campaign: str) -> HttpResponse:
     found = campaign_or_404(request.user, campaign)
     boards = boards_of(request.user, list(listed_phases(found)))
     columns = {phase: choose_columns(views) for phase, views in boards.items()}
+    stamp = stamp_of(
+        [],
+        [
+            (describe_phase(phase), str(phase.publish_at), describe_boards(views))
+            for phase, views in columns.items()
+        ],
+    )
+    if reply := unchanged(request, stamp):
+        return reply
     with_contents([views[0] for views in columns.values() if views])
     phases = [
         (phase, views, describe_lead(views[0].board) if views else None)
         for phase, views in columns.items()
     ]
-    return render_within(request, found, "standings/results.html", phases=phases)
+    return render_within(request, found, "standings/results.html", phases=phases, stamp=stamp)
 
 
 @require_safe
 def phase_overview(request: HttpRequest, campaign: str, task: str, phase: str) -> HttpResponse:
     found = phase_or_404(request.user, campaign, task, phase)
     seen = sight(request.user, found)
-    prefetch_related_objects([found], "test_sets__inputs")
-    views = boards_of(request.user, [found])[found]
-    shown = choose_columns(views)
-    stamp = stamp_of(shown)
+    shown = choose_columns(boards_of(request.user, [found])[found])
+    test_sets = found.active_test_sets
+    stamp = stamp_of(
+        shown,
+        describe_phase(found),
+        [str(each) for each in (found.opens, found.closes, found.publish_at)],
+        (found.results, found.daily_limit, found.total_limit, seen.can_see_gold),
+        [(each.pair, bool(each.manifest)) for each in test_sets],
+    )
     if reply := unchanged(request, stamp):
         return reply
+    prefetch_related_objects(test_sets, "inputs")
+    shared = shared_inputs(test_sets)
     boards = [view.board for view in with_contents(shown)]
     rows = overview_rows(boards, real_names(found, seen)) if shown else []
     further = [view for view in shown if view.slug and not view.narrowed_to]
     context = {
         "phase": found,
         "seen": seen,
-        "test_sets": found.active_test_sets,
+        "test_sets": [(each, own_inputs(each, shared)) for each in test_sets],
+        "shared_inputs": shared,
         "columns": shown,
         "further": [(view, describe_scope(view.definition)) for view in further],
         "is_over_pairs": bool(boards) and boards[0].is_over_pairs,
@@ -89,7 +109,8 @@ def phase_overview(request: HttpRequest, campaign: str, task: str, phase: str) -
         "protocol": found.task.protocol.upper(),
         "kind": scoring.get_kind(found.task.kind),
         "rebuilding": not all(view.complete for view in shown),
-        "awaited": shown and not rows and found.state == "open",
+        "stalled": next((view.stalled for view in shown if not view.complete), False),
+        "awaited_gold": list_awaited(boards),
         "stamp": stamp,
         "has_test_data": may_see_test_data(request.user, found),
     }

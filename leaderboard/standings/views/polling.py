@@ -1,19 +1,44 @@
-"""Pages that update themselves. One asks with the stamp of what it shows, until it is complete."""
+"""Pages that update themselves: `live.js` asks for one with the stamp of what it shows.
 
-from collections.abc import Iterable
+A stamp is a digest of what its viewer is shown and of nothing else. Revisions and times stay out
+of it, since they would tell of uploads to boards that are hidden.
+"""
+
+from collections.abc import Sequence
 
 from django.http import HttpRequest, HttpResponse
 
+from leaderboard.campaigns.models import Phase
 from leaderboard.core.records import digest
 from leaderboard.standings.selectors import BoardView
 
+# A board is empty for a moment after a team's new name. An open page waits for the next one.
+_BETWEEN_NAMES = "renaming"
 
-def stamp_of(views: Iterable[BoardView], *more: object) -> str:
-    """Return a digest of what the boards show. It says nothing that the page does not."""
-    states = [(v.complete, v.is_settled, v.stored and v.stored.fingerprint) for v in views]
-    return digest(states, more)[:16]
+
+def stamp_of(views: Sequence[BoardView], *more: object) -> str:
+    """Return the stamp of a page that shows these boards of one phase, and `more`."""
+    stalled = next((view.stalled for view in views if not view.complete), False)
+    if not stalled and any(view.has_old_names for view in views):
+        return _BETWEEN_NAMES
+    labels = [describe_phase(view.phase) for view in views[:1]]
+    return digest(labels, describe_boards(views), stalled, more)[:16]
+
+
+def describe_boards(views: Sequence[BoardView]) -> list[object]:
+    """Return what changes whenever the boards' contents do."""
+    return [(v.label, v.complete, v.is_settled, v.stored and v.stored.fingerprint) for v in views]
+
+
+def describe_phase(phase: Phase) -> list[object]:
+    """Return what the heading of any page says of a phase."""
+    campaign = phase.task.campaign
+    names = str(phase), campaign.name, phase.task.name, phase.name
+    visibility = campaign.draft, phase.is_public, phase.is_published, phase.public_share
+    return [*names, *visibility, campaign.synthetic, phase.state, phase.shut_reason]
 
 
 def unchanged(request: HttpRequest, stamp: str) -> HttpResponse | None:
-    """Return an empty reply if the page is current, which keeps the reader's place in it."""
-    return HttpResponse(status=204) if request.headers.get("X-Shown") == stamp else None
+    """Return an empty reply if the request is from an open page that is still current."""
+    shown = request.headers.get("X-Shown")
+    return HttpResponse(status=204) if shown and stamp in (shown, _BETWEEN_NAMES) else None

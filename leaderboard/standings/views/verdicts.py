@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations, groupby, pairwise
 
 from django.utils.text import get_text_list
 
 import scoring
-from leaderboard.standings.boards.columns import primary_column
+from leaderboard.standings.boards.columns import format_difference, primary_column
 from leaderboard.standings.boards.shown import ShownBoard, ShownRow
 from scoring.ranking import ALPHA
 
@@ -22,6 +23,19 @@ class Lead:
 
 
 @dataclass(frozen=True)
+class Clusters:
+    """Why a board's clusters are as they are.
+
+    `ends` has a sentence for each cluster but the last. Of its `couples` of ranked entries,
+    `undecided` lie in different clusters and yet do not differ significantly.
+    """
+
+    ends: list[str]
+    couples: int
+    undecided: int
+
+
+@dataclass(frozen=True)
 class Comparison:
     """`upper` stands above `lower`. The difference and p-value are empty where there is none."""
 
@@ -30,6 +44,7 @@ class Comparison:
     difference: str
     p: str
     sentence: str
+    clusters: str = ""
 
 
 def describe_lead(board: ShownBoard) -> Lead | None:
@@ -41,18 +56,28 @@ def describe_lead(board: ShownBoard) -> Lead | None:
     verb = "leads" if len(first) == 1 else "share the lead"
     mean = "mean " if board.is_over_pairs else ""
     who = f"{_names(first)} {verb} with {mean}{primary.label} {primary.text(first[0])}."
+    if board.awaited_gold:
+        who = f"So far, {who}"
     rest = ranked[len(first) :]
-    # While a test is still to come, the clusters are the last ones and prove nothing.
-    if not rest or not board.p_values or scoring.missing_comparisons(board)[1]:
+    if not rest or not _is_tested(board):
         return Lead(who, "")
     if close := [row for row in rest if row.cluster == 1]:
         return Lead(who, f"The lead over {_names(close)} is not significant.")
     # Entries that share a rank move together, so only some of these pairs need be significant.
     seconds = [row for row in rest if row.rank == rest[0].rank]
-    p = max(board.p_values[a.name][b.name] for a in first for b in seconds)
+    p = max(_p_value(board, a, b) for a in first for b in seconds)
     if p > ALPHA:
-        return Lead(who, "The first cluster ends there.")
+        return Lead(who, _explain_ends(board)[0])
     return Lead(who, f"The lead over {_names(seconds)} is significant ({_p_phrase(board, p)}).")
+
+
+def explain_clusters(board: ShownBoard) -> Clusters | None:
+    """Return None while a test is still to come, and where there are no tests."""
+    if not _is_tested(board):
+        return None
+    couples = list(combinations(board.ranked, 2))
+    undecided = sum(a.cluster != b.cluster and _p_value(board, a, b) > ALPHA for a, b in couples)
+    return Clusters(_explain_ends(board), len(couples), undecided)
 
 
 def describe_difference(board: ShownBoard, one: ShownRow, other: ShownRow) -> Comparison:
@@ -61,7 +86,7 @@ def describe_difference(board: ShownBoard, one: ShownRow, other: ShownRow) -> Co
     primary = primary_column(board)
     if not lower.rank:
         return Comparison(upper, lower, "", "", f"{b} is not ranked, so the two were not tested.")
-    difference = primary.write(abs(upper.scores[primary.key] - lower.scores[primary.key]))
+    difference = format_difference(board, upper, lower)
     p = board.p_value(upper, lower)
     if upper.rank == lower.rank:
         sentence = f"{a} and {b} have the same {primary.label}, so neither is better."
@@ -70,9 +95,12 @@ def describe_difference(board: ShownBoard, one: ShownRow, other: ShownRow) -> Co
     elif p is None:
         sentence = f"{a} is ahead of {b}, but there is no test to say whether that is chance."
     elif p <= ALPHA:
+        lead = (
+            "difference this large, in either direction," if board.two_sided else "lead this large"
+        )
         sentence = (
             f"{a} is significantly better than {b}: "
-            f"a lead this large would rarely arise by chance ({_p_phrase(board, p)})."
+            f"a {lead} would rarely arise by chance ({_p_phrase(board, p)})."
         )
     else:
         sentence = (
@@ -80,7 +108,48 @@ def describe_difference(board: ShownBoard, one: ShownRow, other: ShownRow) -> Co
             "this test set does not show which is better."
         )
     p_text = "" if p is None else scoring.format_p(p, board.resamples)
-    return Comparison(upper, lower, difference, p_text, sentence)
+    clusters = _compare_clusters(board, upper, lower) if _is_tested(board) else ""
+    return Comparison(upper, lower, difference, p_text, sentence, clusters)
+
+
+def _is_tested(board: ShownBoard) -> bool:
+    """While a test is still to come, the clusters are the last ones and prove nothing."""
+    return bool(board.p_values) and not scoring.missing_comparisons(board)[1]
+
+
+def _p_value(board: ShownBoard, upper: ShownRow, lower: ShownRow) -> float:
+    p = board.p_value(upper, lower)
+    assert p is not None
+    return p
+
+
+def _explain_ends(board: ShownBoard) -> list[str]:
+    """Return for each cluster but the last a sentence that names the test that ends it."""
+    clusters = [list(rows) for _, rows in groupby(board.ranked, lambda row: row.cluster)]
+    said = []
+    for members, below in pairwise(clusters):
+        # Entries that share a rank move together, so any of them may be the one that is beaten.
+        couples = [(a, b) for a in members for b in below if b.rank == below[0].rank]
+        a, b = min(couples, key=lambda couple: _p_value(board, *couple))
+        said.append(
+            f"Cluster {a.cluster} ends before {b.name}, because its member {a.name} is "
+            f"significantly better than that entry ({_p_phrase(board, _p_value(board, a, b))})."
+        )
+    return said
+
+
+def _compare_clusters(board: ShownBoard, upper: ShownRow, lower: ShownRow) -> str:
+    assert upper.cluster
+    end = [*_explain_ends(board), ""][upper.cluster - 1]
+    if upper.cluster == lower.cluster:
+        return f"Both are in cluster {upper.cluster}. {end}".strip()
+    clusters = f"They are in clusters {upper.cluster} and {lower.cluster}"
+    if _p_value(board, upper, lower) <= ALPHA:
+        return f"{clusters}. {end}"
+    return (
+        f"{clusters} all the same, since a cluster ends at the first entry that any of its members "
+        f"beats. {end}"
+    )
 
 
 def _p_phrase(board: ShownBoard, p: float) -> str:

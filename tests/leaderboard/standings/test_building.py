@@ -1,4 +1,5 @@
 import json
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -142,7 +143,7 @@ def test_the_old_board_stands_until_every_entry_is_scored_again(work):
     building.build_boards(phase.pk)
     jobs.rescore(test_set.pk)
     for entry in Entry.objects.all():
-        assert shown() == {**before, "complete": False}
+        assert shown() == {**before, "complete": False, "provisional": ANY}
         score_and_build(phase, [entry])
     expected = {"red": pearson(0.1, gold_seed=1), "blue": pearson(2, 1, gold_seed=1)}
     assert figures() == figures("overall") == pytest.approx(expected)

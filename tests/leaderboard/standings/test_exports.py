@@ -6,12 +6,13 @@ import pytest
 
 from leaderboard.standings.exports import tables
 from leaderboard.standings.models import Board
-from tests.factories import make_participant, upload
+from tests.factories import make_participant, make_phase, upload
 from tests.leaderboard.standings.reading import (
     AWKWARD,
     BOARD,
     fetch,
     in_a_paper,
+    pack_of,
     pearson,
     ranked_phase,
 )
@@ -36,6 +37,21 @@ def test_the_csv_has_a_row_an_entry_with_unrounded_figures(client, work):
     assert (grey["name"], float(grey["pearson"])) == ("grey", pytest.approx(pearson(2), abs=1e-12))
     assert float(grey["interval_low"]) < pearson(2) < float(grey["interval_high"])
     assert grey["signature"] == phase.test_sets.get().signature
+
+
+@pytest.mark.parametrize("systems_per_team", [1, 2])
+def test_the_csv_and_the_latex_name_each_system_once(client, work, systems_per_team):
+    phase = make_phase(pairs=("en-de", "ro-en"), task={"systems_per_team": systems_per_team})
+    user = make_participant(phase.task.campaign, "red")
+    for pair in ("en-de", "ro-en"):
+        upload(user, phase, pair=pair, system="Kiwi_XL")
+    work()
+    for board in (BOARD, BOARD.replace("en-de", "overall")):
+        [row] = csv.DictReader(StringIO(fetch(client, board + "board.csv")))
+        assert row["system"] == "Kiwi_XL"
+        assert fetch(client, board + "board.tex").count(r"Kiwi\_XL") == 1
+    for suffix in ("csv", "json", "tex"):
+        assert pack_of(client).read(f"sentence/test/overview.{suffix}").count(b"Kiwi")
 
 
 def test_a_spreadsheet_runs_no_name_and_negative_figures_stay_numbers(work):

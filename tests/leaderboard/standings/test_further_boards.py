@@ -159,7 +159,7 @@ def test_a_board_over_pairs_has_the_mean_of_every_figure_and_the_models_size(cli
         mean = np.mean([figures(found[pair], name)["red"] for pair in PAIRS])
         assert figures(found["overall"], name)["red"] == pytest.approx(mean)
     head, first, *_ = table(client, PHASE + "overall/")
-    assert (first[2], first[head.index("Parameters ?")]) == ("red", "5M")
+    assert (first[2], first[head.index("Parameters ?")]) == ("red method", "5M")
 
 
 def test_a_named_board_ranks_its_pairs_by_its_primary_and_narrows_to_one(client, work):

@@ -125,13 +125,12 @@ def test_a_page_being_rebuilt_says_so_and_polls_until_it_is_whole(client, work, 
     building.build_boards(phase.pk)
     page = fetch(client, path)
     assert "being rebuilt" in page
-    shown = {"X-Shown": re.search(r'"X-Shown": "(\w+)"', page)[1]}
+    shown = {"X-Shown": re.search(r'data-stamp="(\w+)"', page)[1]}
     assert client.get(path, headers=shown).status_code == 204
     work()
     page = client.get(path, headers=shown).text
     assert "red" in page
     assert "being rebuilt" not in page
-    assert "hx-trigger" not in page
 
 
 @pytest.mark.parametrize("path", [BOARD, PHASE])
@@ -139,7 +138,7 @@ def test_an_empty_page_of_an_open_phase_waits_for_its_first_entry(client, work, 
     phase = make_phase()
     work()
     upload(make_participant(phase.task.campaign, "first-team"), phase)
-    shown = {"X-Shown": re.search(r'"X-Shown": "(\w+)"', fetch(client, path))[1]}
+    shown = {"X-Shown": re.search(r'data-stamp="(\w+)"', fetch(client, path))[1]}
     work()
     assert "first-team" in client.get(path, headers=shown).text
 
@@ -153,7 +152,8 @@ def test_pages_without_entries_say_what_to_do(client, work, gold):
             for section in SECTIONS:
                 fetch(client, board + section)
         work()
-    assert "Upload predictions to be the first" in read(client, BOARD)
+    said = "Upload predictions to be the first" if gold else "The gold of en-de is still awaited"
+    assert said in read(client, BOARD)
     assert "No entry has been scored yet" in read(client, PHASE)
     assert "no results to pack" in read(client, "/camp/findings/")
 
@@ -178,7 +178,7 @@ def test_the_front_page_lists_what_is_open_and_the_next_deadline(client):
     make_campaign("secret", draft=True)
     page = read(client, "/")
     assert "Open Task sentence, Late Task sentence, Soon Next deadline" in page
-    assert re.search(r"\(2 days, 1\d hours left\) for Task sentence, Soon", page)
+    assert re.search(r"· 2 days, 1\d hours left for Task sentence, Soon", page)
     assert "Results Task sentence, Past" in page
     assert "secret" not in page
 

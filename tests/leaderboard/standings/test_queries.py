@@ -11,9 +11,9 @@ def test_no_page_of_results_takes_more_queries_on_a_larger_site():
     pages_site.grow(pages_site.Size(teams=7, finalists=6, pairs=5, submissions=100, campaigns=4))
     after, unknown = pages_walk.walk("standings:")
     assert not unknown
-    assert {key[0] for key, visit in after.items() if visit.status == 200} == {
-        key[0] for key in after
-    }
+    answered = {key[0] for key, visit in after.items() if visit.status == 200}
+    # That site has no task with error spans.
+    assert {key[0] for key in after} - answered == {"/<campaign>/<task>/<phase>/<pair>/spans/"}
     assert pages_walk.growing(before, after) == []
 
 

@@ -1,11 +1,18 @@
 from datetime import timedelta
+from importlib import import_module
+from itertools import product
 
 import pytest
+from django.apps import apps
 from django.utils import timezone
 
 from leaderboard.campaigns import revisions, services, test_sets
+from leaderboard.campaigns.named_boards import create_board
 from leaderboard.standings.boards import snapshots
-from leaderboard.standings.models import Snapshot
+from leaderboard.standings.models import FrozenBoard, Snapshot
+from leaderboard.standings.selectors import snapshots_withheld_by
+from leaderboard.submissions.models import Entry
+from leaderboard.submissions.services import disqualify
 from leaderboard.teams.services import rename_team
 from tests.factories import synthetic_file
 from tests.leaderboard.standings.reading import (
@@ -62,7 +69,7 @@ def test_nothing_is_frozen_before_publication_or_from_unfinished_boards(work):
 def test_a_correction_makes_a_new_snapshot_and_the_old_ones_point_to_it(client, work):
     phase, _, first = published(work)
     frozen = [fetch(client, f"{first}en-de/{export}") for export in EXPORTS]
-    assert "corrected later" not in read(client, first)
+    assert "What changed" not in read(client, first)
     for gold_seed in (1, 2):
         correct(phase, gold_seed)
         work()
@@ -71,10 +78,45 @@ def test_a_correction_makes_a_new_snapshot_and_the_old_ones_point_to_it(client, 
     assert [fetch(client, f"{first}en-de/{export}") for export in EXPORTS] == frozen
     assert f"{pearson(0):.4f}" in read(client, first + "en-de/")
     assert f"{abs(pearson(0, gold_seed=2)):.4f}" in read(client, third + "en-de/")
-    for old in (first, first + "en-de/", second):
-        assert f'href="{third}"' in fetch(client, old)
-    assert third in client.get(first + "en-de/board.csv")["Link"]
-    assert "corrected later" not in read(client, third)
+    for old, page in product((first, second), ("", "en-de/", "overall/")):
+        assert f'href="{third}{page}"' in fetch(client, old + page)
+    assert client.get(first + "en-de/board.csv")["Link"].startswith(f"<{third}en-de/board.csv>")
+    why = "The gold of en-de was corrected. The reason given: “a correction”"
+    assert read(client, first + "en-de/").count(f"{why} The figure changed for 3 teams.") == 2
+    assert "What changed" not in read(client, third)
+    assert read(client, "/camp/sentence/test/snapshots/").count(why) == 2
+
+
+def test_the_pointer_says_what_became_of_each_board(client, work):
+    phase, _, first = published(work, pairs=("en-de", "ro-en"))
+    entry = Entry.objects.get(team__name="red", test_set__pair="ro-en")
+    disqualify(None, entry.submission, "trained on the test set")
+    work()
+    assert "A submission was disqualified. 1 team left the board." in read(client, first + "ro-en/")
+    assert "Only other boards changed." in read(client, first + "en-de/")
+    assert "The boards whose results changed: overall; ro-en." in read(client, first)
+    assert "trained on" not in read(client, first + "ro-en/")
+
+    services.update_task(None, phase.task, primary="mae")
+    work()
+    said = "The organisers changed the primary figure. It now ranks by MAE."
+    assert said in read(client, first + "en-de/")
+
+
+def test_an_upgrade_links_the_boards_of_earlier_snapshots(client, work):
+    phase, _, first = published(work, pairs=("en-de", "ro-en"))
+    create_board(None, phase, slug="both", name="Both")
+    correct(phase, 1)
+    work()
+    linked = list(FrozenBoard.objects.values_list("key", "test_sets"))
+    FrozenBoard.objects.update(key="", test_sets={})
+    Snapshot.objects.update(changes=[])
+
+    import_module("leaderboard.standings.migrations.0006_link_snapshots").convert(apps, None)
+
+    assert list(FrozenBoard.objects.values_list("key", "test_sets")) == linked
+    assert "The gold or the settings changed" in read(client, first + "en-de/")
+    assert "Only other boards changed." in read(client, first + "ro-en/")
 
 
 def test_a_rebuild_that_changes_nothing_makes_no_snapshot(work):
@@ -102,12 +144,22 @@ def test_taking_publication_back_hides_the_snapshot(client, work):
 
 def test_a_snapshot_that_names_a_team_now_under_a_pseudonym_is_withheld(client, work):
     phase, (user, *_), old = published(work, ("Secretlab", "blue", "grey"))
-    rename_team(None, user.memberships.get().team, name="Secretlab", pseudonym="Owl")
+    team = user.memberships.get().team
+    assert snapshots_withheld_by(team, "") == []
+    assert [each.get_absolute_url() for each in snapshots_withheld_by(team, "Owl")] == [old]
+    team = rename_team(None, team, name="Secretlab", pseudonym="Owl")
     work()
     new = Snapshot.objects.last().get_absolute_url()
-    for path in (old, old + "en-de/"):
-        assert "Secretlab" not in fetch(client, path)
-        assert f'href="{new}"' in fetch(client, path)
-    assert client.get(old + "en-de/board.csv").status_code == 404
+    for page in ("", "en-de/"):
+        assert "Secretlab" not in fetch(client, old + page)
+        assert f'href="{new}{page}"' in fetch(client, old + page)
+        said = read(client, old + page)
+        assert "A team changed its public name. No figure or rank changed." in said
+        assert "correct" not in said
+    refused = client.get(old + "en-de/board.csv")
+    assert (refused.status_code, "Secretlab" in refused.text) == (404, False)
+    assert f'href="{new}en-de/"' in refused.text
+    assert snapshots_withheld_by(team, "Owl") == []
+    assert [each.get_absolute_url() for each in snapshots_withheld_by(team, "Fox")] == [new]
     assert "Owl" in read(client, new)
     assert "Secretlab" in read(organiser_of(phase), old)

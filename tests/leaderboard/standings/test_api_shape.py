@@ -1,0 +1,40 @@
+"""A board's JSON is sent as it is stored, so only these tests hold its documentation to it."""
+
+from dataclasses import fields
+
+import pytest
+
+import scoring
+from leaderboard.campaigns import test_sets
+from leaderboard.campaigns.named_boards import create_board
+from leaderboard.standings import api
+from leaderboard.standings.boards.shown import Details, ShownBoard, Size
+from tests.leaderboard.standings.reading import ranked_phase, read
+
+
+def names_of(*classes):
+    return {field.name for each in classes for field in fields(each)}
+
+
+def test_every_field_that_a_board_can_have_is_documented_and_no_other():
+    assert set(api.BoardEntry.model_fields) == names_of(scoring.Row, Details)
+    assert set(api.ModelSize.model_fields) == names_of(Size)
+    assert set(api.Term.model_fields) == names_of(scoring.TermColumn)
+    assert set(api.TermCell.model_fields) == names_of(scoring.TermCell)
+    # The slug is sent as `board`, and the number of resamples only within the signature.
+    assert set(api.Board.model_fields) == names_of(ShownBoard) - {"slug", "resamples"} | {"board"}
+
+
+@pytest.mark.django_db
+def test_what_is_sent_is_what_the_schema_makes_of_it(client, work):
+    phase, _ = ranked_phase(kind="metrics", task={"protocol": "wmt26", "resamples": 20})
+    create_board(None, phase, slug="named", name="Named", primary="pa")
+    test_sets.create_test_set(None, phase, "ro-en")
+    work()
+    keys = set()
+    for word in ("en-de", "overall", "named"):
+        sent = client.get(f"/api/v1/campaigns/camp/tasks/metrics/phases/test/boards/{word}").json()
+        assert api.Board.model_validate(sent).model_dump(exclude_unset=True) == sent
+        keys |= sent.keys()
+    assert keys == set(api.Board.model_fields)
+    assert "size ModelSize or null" in read(client, "/api/v1/docs")
