@@ -69,9 +69,11 @@ def test_a_corrected_manifest_gives_a_waiting_upload_back_and_everyone_is_told(
 
     new = receiving.submit(red, phase, [text_file(range(SEGMENTS + 1))])
     assert new.notes == []
-    assert with_token(red).get(f"/api/v1/submissions/{new.submission.pk}").json()["entries"][0][
-        "ranked"
-    ]
+    assert (
+        with_token(red)
+        .get(f"/api/v1/submissions/{new.submission.pk}")
+        .json()["entries"][0]["ranked"]
+    )
     assert not any(GIVEN_BACK in client.get(page).text for page in pages)
     assert [each.team.name for each in findings.misfit_entries(Entry.objects.all())] == ["blue"]
 
