@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import IO
+from typing import IO, cast
 
 from django.conf import settings
 from django.core.files import File as Content
@@ -89,7 +89,7 @@ def open_checked(sha256: str, storage: Storage = default_storage) -> IO[bytes]:
     """
     with ExitStack() as stack:
         with _explaining_outage():
-            stream = stack.enter_context(storage.open(path_of(sha256))).file
+            stream = cast(IO[bytes], stack.enter_context(storage.open(path_of(sha256))).file)
             found = _hash(stream)
         if found != sha256:
             raise Damaged(f"The stored file {path_of(sha256)} is damaged.")

@@ -1,9 +1,11 @@
+from typing import Any
+
 from django.db import migrations, models
 
 import leaderboard.core.text
 
 
-def mark_system_only(apps, schema_editor):
+def mark_system_only(apps: Any, schema_editor: Any) -> None:
     """Given system-level scores without an SPA mean that there were no segment scores."""
     given = apps.get_model("submissions", "Result").objects.filter(scores__from_system_scores=True)
     alone = given.exclude(scores__figures__has_key="spa").values("entry")
