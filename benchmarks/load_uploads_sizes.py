@@ -14,7 +14,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -29,9 +29,10 @@ from tests.live import Site, sign_in, sql, wait_for
 
 MAX_MEGABYTES = 2048
 # Long names are what makes a real table large.
-SYSTEMS = [f"Synthetic-System-{number:02}-70B-Instruct (constrained)" for number in range(35)]
-# Errors in a translation, by which a span file grows from 94 MB to 368 MB.
-BASELINE_ERRORS = 21
+PREFIX = "Synthetic-70B-Instruct (constrained) "
+SYSTEMS = [PREFIX + name for name in load_site.SYSTEMS]
+# With each error so many times, a span file grows from 94 MB to a baseline's 368 MB.
+BASELINE_COPIES = 5
 FORMS = "/organise/camp/tasks/spans/phases/test/"
 SPANS_PHASE = """
 make_phase(campaign, "spans", pairs=(), task={"resamples": 0})
@@ -66,11 +67,12 @@ def write_files(folder: Path, pairs: int, segments: int) -> None:
     (folder / "gold.jsonl").write_bytes(campaign.build_gold())
     spans = campaign.build_entry("spans", 0.3)
     (folder / "spans.jsonl").write_bytes(spans)
-    # The same items and texts, so that it fits the same test set.
-    baseline = replace(campaign, errors=BASELINE_ERRORS).build_entry("spans", 0.3)
+    errors = re.compile(rb'(?<="errors": \[)[^]]+')
+    baseline = errors.sub(lambda found: b", ".join([found[0]] * BASELINE_COPIES), spans)
     (folder / "baseline.jsonl").write_bytes(baseline)
-    with gzip.open(folder / "scores.tsv.gz", "wb", compresslevel=1) as table:
-        table.write(load_site.metrics_table(PAIRS, segments, seed=0, systems=SYSTEMS))
+    table = load_site.metrics_table(PAIRS, segments, seed=0)
+    table = table.replace(b"\tsystem-", f"\t{PREFIX}system-".encode())
+    (folder / "scores.tsv.gz").write_bytes(gzip.compress(table, 1))
 
 
 @contextmanager

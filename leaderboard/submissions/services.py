@@ -132,9 +132,10 @@ def _set_disqualified(
 
 
 def lock_entries(team: Team, phase: Phase) -> None:
-    """Before several are changed, since each change locks the phase, which must come after them."""
-    entries = locked(team).entries.filter(test_set__in=phase.test_sets.all())
-    list(entries.select_for_update(no_key=True).values_list("pk"))
+    """Lock the team and its entries, before changes to several. Each of those locks the phase."""
+    entries = team.entries.filter(test_set__in=phase.test_sets.all())
+    for rows in (Team.objects.filter(pk=team.pk), entries):
+        list(rows.select_for_update(no_key=True).values_list("pk"))
 
 
 def _require_markable(entry: Entry) -> None:

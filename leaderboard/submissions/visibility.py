@@ -63,6 +63,4 @@ def _is_over(phase: Phase) -> bool:
     """Whether nobody can upload any more, a team with extra time included."""
     if phase.is_published:
         return True
-    return (
-        phase.state == "closed" and not phase.allowances.filter(closes__gte=timezone.now()).exists()
-    )
+    return phase.has_ended and not phase.allowances.filter(closes__gte=timezone.now()).exists()

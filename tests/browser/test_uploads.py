@@ -196,6 +196,8 @@ def test_a_slow_upload_shows_its_progress_and_an_expired_sign_in_leads_back(page
     expect(page.locator("dl.facts")).to_contain_text(
         re.compile(r"16 Jul 2099, 20:59 GMT\+9 \(15 Jul 2099, 23:59 Anywhere on Earth\).* left")
     )
+    expect(page.locator(".example pre").first).to_have_text(re.compile(r"^(-?[\d.]+\s+){3}$"))
+    expect(page.locator(".example pre:visible")).to_have_count(1)
     network = page.context.new_cdp_session(page)
     slow = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 2**20}
     network.send("Network.enable")

@@ -12,7 +12,7 @@ from leaderboard.accounts.models import User
 from leaderboard.campaigns import audit
 from leaderboard.campaigns.audit import Action, Actor
 from leaderboard.campaigns.models import Phase
-from leaderboard.core.errors import NotAllowed, Refusal, refusing
+from leaderboard.core.errors import Gone, NotAllowed, Refusal, refusing
 from leaderboard.core.records import label_fields
 from leaderboard.core.storage import blobs
 from leaderboard.core.text import one_line
@@ -90,6 +90,7 @@ def submit(
     with transaction.atomic():
         # and again under the team's lock, so that simultaneous uploads are counted in turn.
         lock_entries(draft.team, phase)
+        _require_unchanged(phase, checked)
         plan = plan_upload(draft, checked, repeats) if stored else plan
         if stored and plan.fresh.parts:
             save_submission(draft, stored, plan.fresh)
@@ -131,6 +132,7 @@ def add_baseline(
     )
     stored = store_upload(files, checked)
     with transaction.atomic():
+        _require_unchanged(phase, checked)
         draft.team = team or create_team(actor, campaign, name)
         names = {"phase": str(phase), "team": str(draft.team)}
         audit.log(campaign, actor, Action.BASELINE_ADDED, draft, **names)
@@ -167,6 +169,20 @@ def _complete_draft(draft: Submission, files: Sequence[scoring.File], checked: C
     draft.system = draft.system or one_line(method)[:100]
     with refusing(label_fields(draft)):
         draft.clean_fields()
+
+
+def _require_unchanged(phase: Phase, checked: Checked) -> None:
+    """Reading large files takes long enough for an organiser to act meanwhile."""
+    current = Phase.objects.select_related("task__campaign").filter(pk=phase.pk).first()
+    if current is None:
+        raise Gone("The organisers have deleted this phase. See the campaign's page for others.")
+    if current.shut_reason != phase.shut_reason or not set(
+        current.test_sets.filter(retired=False).values_list("pk", "pair")
+    ).issuperset((each.pk, each.pair) for each in checked.parts):
+        raise NotAllowed(
+            "The organisers changed this phase while your files were being read. This did not "
+            "count towards your upload limit: open the upload page afresh, and send them again."
+        )
 
 
 def _mark_primary(user: User, draft: Submission, plan: Plan) -> Plan:

@@ -12,7 +12,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods
 
-import scoring
 from leaderboard.accounts.models import User
 from leaderboard.accounts.rates import throttle
 from leaderboard.campaigns.models import Phase
@@ -32,6 +31,7 @@ from leaderboard.submissions.uploads.limits import closed_reason, uploads_left
 from leaderboard.submissions.uploads.receiving import Receipt
 from leaderboard.submissions.views.campaign_page import phase_view
 from leaderboard.teams.selectors import team_of
+from scoring.reading import upload_examples, upload_summary
 
 _NAMED_FILES = 3
 
@@ -126,7 +126,8 @@ def _page(
         ready=bool(pairs),
         misfits=misfit_entries(team.entries.filter(test_set__phase=phase)) if team else (),
         test_sets=[(each, inputs, left.get(each.pk)) for each, inputs in view.inputs_by_test_set],
-        format=scoring.describe_format(phase.task.kind),
+        summary=upload_summary(phase.task.kind),
+        examples=upload_examples(phase.task.kind),
         max_bytes=settings.MAX_UPLOAD_BYTES,
         too_large=describe_size_limit(),
         form=UploadForm(phase.task, pairs, initial=typed),

@@ -173,3 +173,23 @@ def test_a_retired_or_archived_task_takes_no_upload_baseline_or_mark(state):
     assert client.post(f"{path}mark/", {"mark": "withdraw"}).status_code == 403
     assert "Task sentence" not in client.get("/camp/").text
     assert f"have {state} this" in client.get(path).text
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda: TestSet.objects.update(pair="de-en"),
+        lambda: TestSet.objects.update(retired=True),
+        lambda: Task.objects.update(archived=True),
+        lambda: Task.objects.all().delete(),
+    ],
+    ids=["renamed", "retired", "archived", "deleted"],
+)
+def test_an_upload_is_refused_in_words_if_its_phase_changes_while_it_is_stored(
+    phase, red, monkeypatch, change
+):
+    store = receiving.store_upload
+    monkeypatch.setattr(receiving, "store_upload", lambda *a: (change(), store(*a))[1])
+    with pytest.raises(Refusal, match="The organisers"):
+        upload(red, phase)
+    assert not Entry.objects.exists()
