@@ -7,7 +7,6 @@ from django.db.models import Count, F, Q, QuerySet
 
 from leaderboard.campaigns.models import Campaign, Phase, Task, TestSet
 from leaderboard.organisers.addresses import lineage
-from leaderboard.standings.boards.plans import read_members
 from leaderboard.standings.boards.rank_changes import Move, moves
 from leaderboard.standings.models import Board, PhaseJob
 from leaderboard.submissions.models import Status
@@ -34,10 +33,9 @@ class Progress:
     @property
     def moves(self) -> list[tuple[Move, str]]:
         """Each with its team's real name, where the board hides that."""
-        if self.busy or self.board is None or not self.board.previous:
+        if self.busy or self.board is None:
             return []
-        teams = {name: member.team for name, member in read_members(self.board.members).items()}
-        return [(move, self.real_names.get(teams[move.name], "")) for move in moves(self.board)]
+        return [(move, self.real_names.get(move.team, "")) for move in moves(self.board)]
 
 
 def progress_of(record: Task | Phase | TestSet) -> list[Progress]:
@@ -61,7 +59,11 @@ def progress_of(record: Task | Phase | TestSet) -> list[Progress]:
     stored = Board.objects.filter(phase__in={each.phase_id for each in test_sets}, slug="")
     if isinstance(record, TestSet):
         stored = stored.filter(test_set=record)
-    boards = {(board.phase_id, board.test_set_id): board for board in _lightly(stored)}
+    stored = stored.select_related("test_set", "phase")
+    boards = {
+        (board.phase_id, board.test_set_id): board
+        for board in stored.defer("plan", "contrastive", "data", "members")
+    }
     disguised = Team.objects.filter(campaign=lineage(record)[0].pk).exclude(pseudonym="")
     names = dict(disguised.values_list("pk", "name"))
     rows = []
@@ -74,17 +76,6 @@ def progress_of(record: Task | Phase | TestSet) -> list[Progress]:
         if len(own) > 1:
             rows.append(Progress(phase, None, boards.get((phase.pk, None)), names))
     return rows
-
-
-def _lightly(boards: QuerySet[Board]) -> list[Board]:
-    """With only as much of `data` as `moves` reads. Its p-values grow with the teams squared."""
-    unread = ("plan", "contrastive", "data", "members")
-    found = boards.select_related("test_set", "phase").defer(*unread).in_bulk()
-    changed = Board.objects.filter(pk__in=found).exclude(previous={})
-    parts = changed.values_list("pk", "data__entries", "data__primary", "members")
-    for pk, entries, primary, members in parts:
-        found[pk].data, found[pk].members = {"entries": entries, "primary": primary}, members
-    return list(found.values())
 
 
 def failed_boards(campaign: Campaign) -> QuerySet[Board]:

@@ -35,7 +35,10 @@ function showSettingsOfKind() {
   showField(primary, !protocol.value);
   showField(mean, !protocol.value || mean.value);
   for (const input of kind.form.querySelectorAll("[data-kinds]")) {
-    showField(input, input.dataset.kinds.split(" ").includes(kind.value));
+    const applies = input.dataset.kinds.split(" ").includes(kind.value);
+    // A choice that is out of sight must not get the form refused.
+    if (!applies && input.tagName === "SELECT") input.value = "";
+    showField(input, applies);
   }
 }
 
