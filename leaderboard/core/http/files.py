@@ -1,6 +1,5 @@
 """Uploaded and downloaded files, and the limits on their size."""
 
-import sys
 from collections.abc import Iterable
 from io import BytesIO
 
@@ -16,7 +15,7 @@ from leaderboard.core.text import one_line
 from scoring.data import File, Limits, StreamedFile
 
 # A file that was once accepted must still open after an operator lowers a limit.
-_NO_LIMIT = sys.maxsize // 4
+_NO_LIMIT = 2**48
 STORED_FILE_LIMITS = Limits(_NO_LIMIT, _NO_LIMIT, _NO_LIMIT, _NO_LIMIT, rows=_NO_LIMIT)
 
 
