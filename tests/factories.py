@@ -6,7 +6,7 @@ from leaderboard.accounts.models import User
 from leaderboard.campaigns import services, test_sets
 from leaderboard.submissions.uploads import receiving
 from leaderboard.teams.services import register_team
-from scoring import File
+from scoring import KINDS, File
 
 PASSWORD = "correct horse battery"
 SEGMENTS = 40
@@ -19,7 +19,9 @@ def text_file(lines, name="file.txt"):
 
 def synthetic_values(kind, noise=0.0, seed=0, gold_seed=0):
     """The gold for `gold_seed`, plus noise of that size."""
-    shape = {"metrics": (len(SYSTEMS), SEGMENTS), "word": (SEGMENTS, 5)}.get(kind, (SEGMENTS,))
+    shape = (SEGMENTS, 5) if kind == "word" else (SEGMENTS,)
+    if KINDS[kind].shape.per_system:
+        shape = (len(SYSTEMS), SEGMENTS)
     values = np.random.default_rng(gold_seed).normal(size=shape)
     if kind == "metrics":
         values += np.linspace(0, 0.8, len(SYSTEMS))[:, None]
@@ -32,6 +34,14 @@ def synthetic_file(kind="sentence", noise=0.0, seed=0, gold_seed=0, name="file.t
     values = synthetic_values(kind, noise, seed, gold_seed)
     if kind == "metrics":
         lines = [f"{s}\t{v}" for s, row in zip(SYSTEMS, values, strict=True) for v in row]
+    elif kind == "error_free":
+        lines = [f"{s}\t{v > 0.5}" for s, row in zip(SYSTEMS, values, strict=True) for v in row]
+    elif kind == "spans":
+        lines = ["system,segment,translation,starts,ends,severities"] + [
+            f"{s},{i},A synthetic translation.,{_synthetic_span(v)}"
+            for s, row in zip(SYSTEMS, values, strict=True)
+            for i, v in enumerate(row)
+        ]
     elif kind == "word":
         lines = [" ".join("BAD" if v > 0.5 else "OK" for v in row) for row in values]
     elif kind == "ced":
@@ -39,6 +49,12 @@ def synthetic_file(kind="sentence", noise=0.0, seed=0, gold_seed=0, name="file.t
     else:
         lines = values
     return text_file(lines, name)
+
+
+def _synthetic_span(value):
+    if value < 0:
+        return "-1,-1,no-error"
+    return f"2,{min(3 + int(8 * value), 24)},{'major' if value > 1 else 'minor'}"
 
 
 def make_user(name, **fields):

@@ -1,12 +1,12 @@
 """The registry of task kinds. Each has a folder here, and no other code branches on a kind."""
 
 from scoring.errors import ScoringError
-from scoring.kinds import ced, metrics, sentence, word
+from scoring.kinds import ced, error_free, metrics, sentence, spans, word
 from scoring.kinds.kind import Kind
 
 __all__ = ["KINDS", "TESTS", "Kind", "get_kind"]
 
-KINDS = {kind.name: kind for kind in (sentence.KIND, ced.KIND, word.KIND, metrics.KIND)}
+KINDS = {each.KIND.name: each.KIND for each in (sentence, ced, word, metrics, spans, error_free)}
 
 # One test of each name.
 TESTS = tuple(

@@ -5,8 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from scoring import KINDS, Gold, Manifest, Predictions, RankedSet, Ranking, compare_entries
+from tests.scoring.spans.synthetic import span_campaign
 
-FIGURES = [(kind.name, figure) for kind in KINDS.values() for figure in kind.figures]
+# The kinds with single assessments have plain definitions and tests of their own.
+FIGURES = [
+    (kind, figure)
+    for kind in ("sentence", "ced", "word", "metrics")
+    for figure in KINDS[kind].figures
+]
 MEANS = [
     ("sentence", "pearson+spearman+2*kendall"),
     ("sentence", "mae+rmse"),
@@ -15,13 +21,15 @@ MEANS = [
     ("metrics", "2*spa+acc_eq"),
     ("metrics", "pdp+pa_alpha+system_pearson"),
 ]
-LABELLED = ("ced", "word")
+LABELLED = ("ced", "word", "error_free")
 
 
 def campaign(kind, seed=0, *, segments=40, noise=(0.5, 1, 1), systems=5, step=None):
     """Gold and one entry for each size of noise. `step` rounds scores, which makes ties."""
-    rng = np.random.default_rng(seed)
-    names = tuple(f"system-{i:02}" for i in range(systems)) if kind == "metrics" else ()
+    if kind == "spans":
+        return span_campaign(seed, segments, systems, noise)
+    rng, per_system = np.random.default_rng(seed), KINDS[kind].shape.per_system
+    names = tuple(f"system-{i:02}" for i in range(systems)) if per_system else ()
     tokens = tuple(rng.integers(1, 30, segments).tolist()) if kind == "word" else ()
     truth = rng.normal(size=(systems, segments) if names else sum(tokens) or segments)
     if names:

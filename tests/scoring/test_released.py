@@ -62,12 +62,12 @@ def test_released_names_are_in_the_modules_that_held_them(module):
 
 
 def test_kinds_keep_their_shapes_figures_and_tests():
-    assert {name: kind.shape for name, kind in scoring.KINDS.items()} == {
+    assert {name: kind.shape for name, kind in scoring.KINDS.items()}.items() >= {
         "sentence": scoring.Shape(),
         "ced": scoring.Shape(labels=True),
         "word": scoring.Shape(True, True),
         "metrics": scoring.Shape(per_system=True),
-    }
+    }.items()
     kind = scoring.get_kind("metrics")
     assert kind.figures[:5] == ("spa", "pa", "pa_alpha", "system_pearson", "acc_eq")
     assert (kind.label, kind.tests["spa"].name) == ("Metric meta-evaluation", "PERM-BOTH")

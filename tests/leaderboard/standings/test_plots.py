@@ -9,9 +9,10 @@ import scoring
 from leaderboard.campaigns import services, test_sets
 from leaderboard.campaigns.models import AuditEvent
 from leaderboard.standings.boards import building
+from leaderboard.standings.boards.shown import Details, ShownBoard, ShownRow, Size
 from leaderboard.standings.models import Plot
 from leaderboard.standings.plots import rendering
-from leaderboard.standings.plots.pictures import gold_picture
+from leaderboard.standings.plots.pictures import board_pictures, gold_picture
 from leaderboard.submissions import jobs
 from leaderboard.submissions.models import Entry
 from leaderboard.submissions.services import disqualify
@@ -85,6 +86,29 @@ def test_the_pareto_front_holds_the_entries_that_no_smaller_model_beats(client, 
     assert all(name in svg_text(fetch(client, address(plot))) for name in AWKWARD)
 
 
+@pytest.mark.parametrize("count", [15, 43, 300])
+def test_a_size_plot_says_how_many_entries_it_names_and_leaves_out(real_plots, count):
+    sizes = [Size(parameters=10**6 * (1 + 37 * n % 101)) for n in range(count)] + [None, None]
+    rows = tuple(
+        ShownRow(f"team-{n}", {"pearson": 1 - n / 400}, n, details=Details(size=size))
+        for n, size in enumerate(sizes, 1)
+    )
+    [(picture, _)] = board_pictures(ShownBoard("sentence", "en-de", "pearson", 40, "", rows))
+    drawn = svg_text(rendering.render(picture)["svg"])
+    assert drawn.count("team-") == 15
+    assert (f"Named: 15 of {count}" in drawn) == (count > 15)
+    assert "No size given: 2" in drawn
+    assert all(f"{row.name} (" in picture.alternative for row in rows[:count])
+
+
+def test_error_free_translations_are_the_positive_class_of_their_matrix():
+    picture = gold_picture("red", scoring.Confusion(5, 2, 1, 9, "error-free"))
+    assert picture.alternative == (
+        "Of 6 assessments that say error-free, red agrees with 5 and not with 1. "
+        "Of 11 others, it agrees with 9 and not with 2."
+    )
+
+
 def test_the_confusion_matrix_counts_errors_as_the_positive_class(work):
     ranked_phase(kind="ced")
     work()
@@ -129,8 +153,11 @@ def test_plots_against_gold_wait_for_the_gold_to_be_released(client, work, kind)
     assert [sees(each) for each in viewers] == [True, False, False], "uploads are still open"
     services.publish_phase(None, phase)
     assert [sees(each) for each in viewers] == [True, False, False], "published without gold"
+    page = f"/camp/{kind}/test/en-de/plots/"
+    assert "only organisers see them" in read(viewers[0], page)
     services.update_phase(None, phase, release_gold=True)
     assert [sees(each) for each in viewers] == [True, True, True]
+    assert not any("only organisers" in read(each, page) for each in viewers)
 
 
 def test_a_hidden_phases_plot_is_not_served_through_a_public_board(client, work):

@@ -1,0 +1,57 @@
+"""Marked spans and the plots' page in Chromium, at desktop and at phone width."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.test_campaign import follow, press, sees
+from tests.leaderboard.standings.span_phases import ARABIC, BOARD, MARKUP
+from tests.live import Site
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, browser):
+    with Site(tmp_path_factory.mktemp("site")) as running:
+        running.python(
+            """
+            from django.utils import timezone
+            from leaderboard.campaigns.services import update_phase
+            from tests.leaderboard.standings.span_phases import make_span_phase
+            phase, _ = make_span_phase()
+            update_phase(None, phase, release_gold=True, closes=timezone.now())
+            """
+        )
+        running.wait_until_idle()
+        yield running
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (390, "dark")])
+def test_a_visitor_reads_the_spans_of_released_gold(new_page, axe, tmp_path, width, scheme):
+    page = new_page(viewport={"width": width, "height": 900}, color_scheme=scheme)
+    page.goto(BOARD)
+    follow(page, "Plots")
+    sees(page, "The organisers have released it")
+    expect(page.locator("main")).not_to_contain_text("only organisers")
+    press(page, "Show")
+    expect(page.get_by_alt_text("Marked characters by severity: red")).to_be_visible()
+    page.screenshot(path=tmp_path / "plots.png", full_page=True)
+    follow(page, "See this entry's spans in the translations")
+
+    worst, arabic = (page.locator("article").nth(place) for place in (0, 1))
+    _, gold, entry = worst.locator(".text").all()
+    assert gold.text_content() == entry.text_content() == MARKUP
+    assert gold.locator("mark").all_text_contents() == ["<scrip", "t>", "alert(1)", ""]
+    assert entry.locator("mark.major").all_text_contents() == ["🙂"]
+    lines = [
+        gold.locator(f"mark.{severity}").first.evaluate("e => getComputedStyle(e).textDecoration")
+        for severity in ("minor", "major")
+    ]
+    assert ["dotted" in line for line in lines] == [True, False]
+    text = arabic.locator(".text").nth(1)
+    assert text.text_content() == ARABIC
+    assert text.evaluate("e => getComputedStyle(e).direction") == "rtl"
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    axe(page)
+    page.screenshot(path=tmp_path / "spans.png", full_page=True)
+
+    follow(page, "Next")
+    sees(page, "Translations 21–24 of the 24")
