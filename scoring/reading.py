@@ -376,14 +376,22 @@ def stated_pairs(
 
 
 def predicted_pairs(
-    kind: str, files: Sequence[File], pairs: Iterable[str], *, limits: Limits = DEFAULT_LIMITS
+    kind: str,
+    files: Sequence[File],
+    pairs: Iterable[str],
+    *,
+    manifests: Iterable[Manifest] = (),
+    limits: Limits = DEFAULT_LIMITS,
 ) -> list[str]:
     """List those of `pairs` that files of predictions state in their rows, or are named after.
+
+    Args:
+        manifests: The pairs' test sets, which rows with text ids need to be recognised.
 
     Raises:
         ScoringError: A file cannot be parsed.
     """
-    parsed = _parse_upload(_get_reader(kind), files, limits, UNBOUNDED)
+    parsed = _parse_upload(_get_reader(kind), files, limits, UNBOUNDED, map(Target, manifests))
     stated, paths = pairs_in(parsed), [rows.file for rows in parsed if "pair" not in rows]
     return [
         pair

@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scoring.data import Assessments, Floats, Gold, Limits, Manifest, Mask, Spans, Target
+from scoring.data import Assessments, Floats, Gold, Limits, Manifest, Spans, Target
 from scoring.formats import alignment, gold, manifests, reader, systems
 from scoring.formats.inputs import Inputs
 from scoring.formats.names import clean_name, listing, quote
 from scoring.formats.problems import Ints, Problems
 from scoring.formats.ratings import collect_assessments
+from scoring.formats.tables.layout import Head, Layout
 from scoring.formats.tables.rows import Rows
 from scoring.formats.tables.texts import LENGTHS
 
-__all__ = ["GridReader", "PlacedGold", "asked_cells", "collect_assessments", "spans_by_cell"]
+__all__ = ["GridReader", "PlacedGold", "collect_assessments", "spans_by_cell"]
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class GridReader(reader.Reader):
 
     manifest_example = "system,segment"
 
-    def check_layout(self, head: object, layout: object) -> None:
+    def check_layout(self, head: Head, layout: Layout) -> None:
         """Take rows with systems and without."""
 
     def count_values(self, manifest: Manifest) -> int:
@@ -61,9 +62,10 @@ class GridReader(reader.Reader):
         problems.check()
         if "translated" in rows:
             cells = np.where(rows["translated"], cells, -1)
-        if rows.layout.lists_cells or "translated" in rows:
+        # Unlike a list of ids, a list of translations says which ones exist.
+        if rows.layout.lists_cells or "translated" in rows or "length" in rows:
             manifest = replace(manifest, absent=_find_unlisted(cells, manifest))
-        return _with_lengths(manifest, rows, cells, problems)
+        return _with_lengths(manifest, rows, cells)
 
     def manifest_from_inputs(self, inputs: Inputs, systems: Sequence[str]) -> Manifest:
         names = tuple(sorted({clean_name(name) for name in systems} - {""}))
@@ -130,9 +132,9 @@ class GridReader(reader.Reader):
         if others:
             notes.append(f"Systems without any rating are left out: {listing(others)}.")
         unlisted = _find_unlisted(cells, manifest)
-        if rows.layout.lists_items:
-            # Such gold does not say which translations exist, so only the rated ones are asked for.
-            manifest, unlisted = replace(manifest, partial=True, absent=unlisted), ()
+        if rows.layout.lists_items or "length" in rows:
+            # Nothing shows that another translation exists, or how long it is.
+            manifest, unlisted = replace(manifest, absent=unlisted), ()
         manifest = _with_lengths(manifest, rows, cells)
         return PlacedGold(
             cells,
@@ -141,10 +143,6 @@ class GridReader(reader.Reader):
 
 
 _ONE_SCORE_A_SYSTEM = "one score a system: gold needs every segment's score"
-
-
-def asked_cells(target: Target) -> Mask:
-    return target.asked
 
 
 def spans_by_cell(rows: Rows, cells: Ints) -> Spans:
@@ -164,7 +162,8 @@ def _derive_manifest(rows: Rows, options: reader.GoldOptions, problems: Problems
     names = tuple(sorted(listed.present("system")))
     if "segment" in rows:
         ids = gold.ordered_ids(rows)
-        partial = bool("severity" in rows and ids[0] > 0 and gold.has_gaps(ids))
+        skips = rows.has_text_ids or bool(ids[0] > 0 and gold.has_gaps(ids))
+        partial = skips and ("severity" in rows or rows.layout.lists_cells)
         return Manifest(rows.ids_of(ids), names, partial=partial)
     count = int(np.bincount(systems.find_blocks(rows, problems)[1]).argmax())
     if count == 1:
@@ -200,15 +199,7 @@ def _leave_out_absent(rows: Rows, cells: Ints, manifest: Manifest, problems: Pro
     return np.where(absent, -1, cells)
 
 
-def _with_lengths(
-    manifest: Manifest, rows: Rows, cells: Ints, problems: Problems | None = None
-) -> Manifest:
-    """Add the lengths that the rows give. With `problems`, every cell must have its row."""
-    if "length" not in rows:
-        return manifest
-    if problems and not manifest.absent:
-        # Unlike a list of ids, a list of translations says which ones exist.
-        manifest = replace(manifest, absent=_find_unlisted(cells, manifest))
+def _with_lengths(manifest: Manifest, rows: Rows, cells: Ints) -> Manifest:
     lengths, utf8, utf16 = (
         tuple(_fill(rows[role], cells, manifest).tolist()) if role in rows else ()
         for role in LENGTHS

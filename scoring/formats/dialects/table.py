@@ -62,7 +62,8 @@ def detect_unknown_names(head: Head) -> Layout | None:
         for delimiter in DELIMITERS:
             header = read_header(head, place, delimiter)
             width = len(header.names)
-            if not 1 < width <= MAX_COLUMNS or any(map(is_value, header.names)):
+            is_row = any(is_value(name) or values.fits(name) for name in header.names)
+            if is_row or not 1 < width <= MAX_COLUMNS:
                 continue
             rows = [split(line, delimiter) for _, line in head.lines[place + 1 :]]
             fitting = [len(row) == width and any(map(values.fits, row)) for row in rows]
@@ -151,6 +152,10 @@ def _rank_headers(head: Head) -> Iterator[tuple[tuple[bool, int], Header]]:
             ):
                 continue
             below = [split(row, delimiter) for _, row in head.lines[place + 1 : place + 2]]
+            # A row of a text id and a label has no number to tell it from a header by.
+            starts_alike = any(names[0] and row[:1] == names[:1] for row in below)
+            if is_value(names[-1]) and (starts_alike or any(map(head.schema.is_text_id, names))):
+                continue
             fits = any(len(row) == len(names) and any(map(is_value, row)) for row in below)
             yield (fits or (hits > 1 and delimiter != SPACES), hits + fits), header
             if len(names) > 1:

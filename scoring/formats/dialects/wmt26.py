@@ -30,7 +30,7 @@ _FILES = {
     "task3_pred": "predictions of error-free translations (task 3)",
     "hyps": "test set",
 }
-_KEY = re.compile(r'"(screens|task[123]_pred|hyps)"\s*:\s*[\[{]')
+_KEY = re.compile(r'"(task[123]_pred|hyps)"\s*:\s*\{|"screens"\s*:\s*\[')
 _ID_FIELDS = ("set", "source", "target", "domain", "document", "paragraph")
 _EXAMPLE_ID = ("official", "eng_Latn", "deu_Latn", "news", "doc-1")
 EXAMPLE_NOTE = (
@@ -43,7 +43,7 @@ _DECODER = json.JSONDecoder(object_pairs_hook=json_lines.object_of)
 def starts_like_items(start: str) -> bool:
     """Return whether a file's first characters are those of WMT26's items."""
     found = _KEY.search(start)
-    return bool(found and (found[1].startswith("task") or '"item_id"' in start))
+    return bool(found and (found[0].startswith('"task') or '"item_id"' in start))
 
 
 def detect(head: Head) -> Layout | None:
@@ -58,7 +58,7 @@ def detect(head: Head) -> Layout | None:
             mend = "write one whole item a line, with no list around them and no indent"
             refuse(head.name, f"WMT26's files are JSON Lines: {mend}", number)
         return None
-    if not starts_like_items(line):
+    if not (starts_like_items(line) or (len(line) == limit and ITEM_SEPARATOR in line)):
         return None
     head.text.check_line_lengths(limit, "leave out the keys that are not scored")
     key = _check_keys(head, number, line)

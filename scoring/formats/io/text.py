@@ -81,8 +81,8 @@ class Text:
         """Yield the first `length` characters of each line, however long it is."""
         with self.file.open() as stream:
             for _ in range(self.line_count):
-                room = self.end - stream.tell()
-                line = _read_line_start(stream, 4 * length)[:room].removesuffix(b"\n")
+                room = min(4 * length, self.end - stream.tell())
+                line = _read_line_start(stream, room + 1)[:room].removesuffix(b"\n")
                 yield _tidy(line).decode(errors="ignore")[:length]
 
     def whole(self, from_line: int) -> str:

@@ -1,7 +1,7 @@
 """Which column of a table, or key of a JSON object, plays which role."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from scoring.formats.names import quote
 from scoring.formats.problems import refuse
@@ -99,7 +99,7 @@ def find_roles(
             if places:
                 roles[role] = places[0]
                 break
-    if "segment" not in roles and (place := _find_text_ids(head, len(names), samples)) is not None:
+    if (place := _find_text_ids(head, len(names), samples, roles)) is not None:
         roles["segment"] = place
     if not normals[0] and len(names) > 1:
         roles.setdefault("index", 0)
@@ -116,9 +116,13 @@ def find_roles(
     return roles
 
 
-def _find_text_ids(head: Head, width: int, samples: Sequence[Sequence[str]]) -> int | None:
-    """Return the column that holds the test set's ids, whatever it is called."""
-    for place in range(width if head.schema.text_ids else 0):
+def _find_text_ids(
+    head: Head, width: int, samples: Sequence[Sequence[str]], roles: Mapping[str, int]
+) -> int | None:
+    """Return the column that holds the test set's ids, whatever it and the others are called."""
+    named = [roles["segment"]] if "segment" in roles else []
+    free = [place for place in range(width) if place not in roles.values()]
+    for place in named + free if head.schema.text_ids else ():
         if any(map(head.schema.is_text_id, cells_of(samples, place))):
             return place
     return None

@@ -59,7 +59,8 @@ def as_numbers(rows: Rows, role: str, limit: int, mend: str = "") -> Rows:
     numbers[used], codes[used] = parse_whole_numbers(names, _WHAT[role], limit, faults)
     parsed = rows.with_column(role, numbers[rows[role]])
     parsed = replace(parsed, names={r: found for r, found in rows.names.items() if r != role})
-    return _with_faults(parsed, codes[rows[role]], [message + mend for message in faults.messages])
+    messages = [cause if cause.endswith("empty") else cause + mend for cause in faults.messages]
+    return _with_faults(parsed, codes[rows[role]], messages)
 
 
 def _are_text(rows: Rows, given: Sequence[str]) -> bool:

@@ -189,7 +189,6 @@ class _BlockParser:
     def _keep_spans(self, spans: Spans) -> None:
         self._span_count += len(spans)
         check_rows(self.file, self._span_count, "spans", self.limits, ONE_PAIR_MEND)
-        self.allowance.check_rows(self.file, self._span_count, "span")
         self._spans.append(replace(spans, owner=spans.owner.astype(np.int32) + self._rows))
 
     def _parse_keys(self, block: Block) -> _Columns:

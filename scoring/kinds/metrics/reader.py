@@ -184,7 +184,8 @@ class MetricsReader(GridReader):
 def _warn_of_thin_systems(manifest: Manifest, values: Floats) -> list[str]:
     """A misspelt system, or a row of totals, would shrink the segments that all systems share."""
     counts = np.count_nonzero(~np.isnan(values), axis=1)
-    thin = [manifest.systems[i] for i in np.flatnonzero((counts > 0) & (2 * counts < counts.max()))]
+    shares = counts / np.maximum(manifest.present.sum(axis=1), 1)
+    thin = [manifest.systems[i] for i in np.flatnonzero((counts > 0) & (2 * shares < shares.max()))]
     if not thin:
         return []
     return [

@@ -129,3 +129,21 @@ def test_the_sample_file_is_accepted_and_always_the_same(kind, pair):
 )
 def test_the_description_is_of_the_kinds_own_format(kind, word):
     assert word in describe_format(kind)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("my_run.txt", "neither its rows nor its name say that it is for en-de, en-sr,"),
+        ("ro-en.txt", "it is named after ro-en, and not after en-de, en-sr,"),
+    ],
+)
+def test_a_skipped_file_is_told_the_truth_about_its_name(name, cause):
+    files = [file("2\n3", "en-de.txt"), file("4\n5", name)]
+    (warning,) = read_predictions("sentence", files, TARGETS).warnings
+    assert warning.startswith(f"{name} is skipped: {cause}")
+
+
+def test_a_file_may_be_named_after_languages_with_their_scripts():
+    assert names_pair("run.eng_Latn-deu_Latn.tsv", "eng_Latn-deu_Latn")
+    assert not names_pair("run.eng_Latn-ces_Latn.tsv", "eng_Latn-deu_Latn")

@@ -1,0 +1,79 @@
+"""WMT25's tables as predictions, gold and test sets."""
+
+import numpy as np
+import pytest
+
+from scoring.data import Target
+from scoring.reading import manifest_from_inputs, read_gold, read_predictions, read_test_sets
+from tests.scoring.formats.synthetic import file, refusal, zipped
+
+NAMES = "doc_id segment_id source_lang target_lang set_id system_id domain_name method"
+# Ids restart in each pair and set, and B did not translate the second Czech segment.
+ROWS = [
+    ("d1 1 en cs_CZ official A news ESA", 10),
+    ("d2 2 en cs_CZ official A social ESA", 20),
+    ("d1 1 en cs_CZ official B news ESA", 30),
+    ("d9 1 en cs_CZ hard A news ESA", 99),
+    ("d1 1 en ja_JP official A news MQM", 40),
+    ("d1 2 en ja_JP official A news MQM", 50),
+]
+
+
+def table(rows, last="overall"):
+    lines = (f"{start} {value}" for start, value in [(NAMES, last), *rows])
+    return "\n".join(lines).replace(" ", "\t")
+
+
+SEGMENTS = table(ROWS)
+SYSTEMS = table([(f"all all en cs_CZ official {name} all ESA", ord(name)) for name in "BA"])
+TEST_SET = table([(start, f'"text{value}') for start, value in ROWS], "hypothesis_segment")
+CZECH = [[10, 20], [30, np.nan]]
+
+
+@pytest.mark.parametrize("content", [SEGMENTS, TEST_SET])
+def test_a_table_is_the_manifest_of_each_of_its_pairs(content):
+    found = read_test_sets("metrics", file(content))
+    assert list(found) == ["en-cs_CZ", "en-ja_JP"]
+    czech = found["en-cs_CZ"]
+    assert (czech.manifest.segments, czech.manifest.systems) == ((1, 2), ("A", "B"))
+    assert czech.manifest.absent == (3,)
+    assert (czech.documents.domains, czech.documents.names) == (("news", "social"), ("d1", "d2"))
+    assert manifest_from_inputs("metrics", [file(content)], pair="en-cs_CZ") == czech.manifest
+
+
+def test_a_test_sets_quotation_marks_are_text():
+    texts = read_test_sets("metrics", file(TEST_SET), texts=True)["en-ja_JP"].texts
+    assert texts.translations == ('"text40', '"text50')
+
+
+def test_segments_and_systems_are_one_entry():
+    targets = {p: Target(t.manifest) for p, t in read_test_sets("metrics", file(TEST_SET)).items()}
+    upload = file(zipped({"segments.tsv": SEGMENTS, "systems.tsv": SYSTEMS}))
+    found = read_predictions("metrics", [upload], targets).predictions
+    np.testing.assert_array_equal(found["en-cs_CZ"].values, CZECH)
+    assert found["en-cs_CZ"].system_scores.tolist() == [65, 66]
+    assert found["en-ja_JP"].values.tolist() == [[40, 50]]
+
+
+def test_gold_leaves_its_challenge_rows_out():
+    gold = read_gold("metrics", file(SEGMENTS), pair="en-cs_CZ")
+    np.testing.assert_array_equal(gold.values, CZECH)
+    assert gold.notes[0].startswith("Challenge sets are not ranked: hard.")
+
+
+def test_gold_for_some_segments_takes_predictions_for_all():
+    gold = read_gold("metrics", file(table(ROWS[5:])))
+    found = read_predictions("metrics", [file(SEGMENTS)], {"en-ja_JP": Target(gold.manifest)})
+    assert found.predictions["en-ja_JP"].values.tolist() == [[50]]
+
+
+@pytest.mark.parametrize(
+    ("read", "content", "cause"),
+    [
+        (read_gold, SYSTEMS, "gold needs every segment's score"),
+        (read_gold, TEST_SET, "this is WMT25's test set"),
+        (read_test_sets, SYSTEMS, "these rows are for whole systems"),
+    ],
+)
+def test_a_table_for_something_else_is_named(read, content, cause):
+    assert cause in str(refusal(read, "metrics", file(content)))
