@@ -201,7 +201,7 @@ def report_repeats(rows: Rows, cells: Ints, problems: Problems) -> None:
         if "document" in rows and rows["document"][row] != rows["document"][earlier]:
             mend = "the ids restart in each document, so number the segments through the file"
         if "spelling" in rows and rows["spelling"][row] != rows["spelling"][earlier]:
-            mend = "the ids differ only as text, so call their column 'text_id' if that is meant"
+            mend = "the ids differ only as text, so call their column 'id_as_text' if that is meant"
         return f"{rows.describe(row)} is repeated from line {rows.lines[earlier]}: {mend}"
 
     problems.add_each(used[first[cells[used]] != used], describe, rows.lines)

@@ -64,14 +64,14 @@ def segment_ids(manifest: Manifest, typed: Iterable[SegmentId]) -> tuple[Segment
 
 def write_manifest(manifest: Manifest) -> bytes:
     """Return a manifest as a UTF-8 TSV, which `read_manifest` reads back to an equal one."""
-    ids = "text_id" if manifest.has_text_ids else "segment"
+    ids = "id_as_text" if manifest.has_text_ids else "segment"
     ids = "position" if manifest.positional else "rated_segment" if manifest.partial else ids
     count = len(manifest.segments)
     columns = {
         ids: manifest.segments * max(len(manifest.systems), 1),
         "system": [system for system in manifest.systems for _ in range(count)],
         "tokens": () if manifest.systems else manifest.tokens,
-        "translated": manifest.present.ravel().astype(int).tolist() if manifest.absent else (),
+        "has_translation": manifest.present.ravel().astype(int).tolist() if manifest.absent else (),
         "characters": manifest.lengths,
         "utf8_bytes": manifest.utf8_lengths,
         "utf16_units": manifest.utf16_lengths,

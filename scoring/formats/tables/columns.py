@@ -13,7 +13,7 @@ from scoring.formats.tables.texts import LENGTHS
 ANNOTATIONS = frozenset({"DA", "MQM", "ESA"})
 
 # The heading under which ids are text, whatever they look like.
-TEXT_ID = "textid"
+TEXT_ID = "idastext"
 
 # Each role's names in tiers. The first tier that a header uses decides, and two names from one
 # tier could each be the column, so they are refused. `token` is a token's index, `tokens` their
@@ -59,7 +59,7 @@ _DESCRIPTIVE = {
     "ends": ("ends endindices endid endids",),
     "severities": ("severities errortypes", "error errors"),
     # As `write_manifest` calls them.
-    "translated": ("translated",),
+    "translated": ("hastranslation",),
     "length": ("characters",),
     "utf8 length": ("utf8bytes",),
     "utf16 length": ("utf16units",),

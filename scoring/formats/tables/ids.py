@@ -82,7 +82,9 @@ def are_words(names: Sequence[str]) -> bool:
 
 def _explain_text(rows: Rows) -> str:
     where = (
-        "write the header 'text_id' above them" if rows.is_plain else "call their column 'text_id'"
+        "write the header 'id_as_text' above them"
+        if rows.is_plain
+        else "call their column 'id_as_text'"
     )
     return f". If the ids are text, {where}"
 

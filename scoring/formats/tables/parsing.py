@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scoring.data import Spans
 from scoring.formats.allowance import Allowance
 from scoring.formats.io.text import check_rows
-from scoring.formats.names import clean_name
+from scoring.formats.names import MAX_ID, clean_name
 from scoring.formats.problems import GIVE_UP, ONE_PAIR_MEND, Problems, refuse
 from scoring.formats.tables import cells, ids, texts
 from scoring.formats.tables.blocks import Block, Column
@@ -23,8 +23,8 @@ from scoring.formats.tables.rows import Rows, report_blank_lines
 from scoring.formats.tables.values import split_tags
 
 _Columns = dict[str, NDArray[Any]]
-# Each distinct id is kept as text, so there is a bound on them beside that on rows.
-_MAX_IDS = 2_000_000
+# Each distinct id is kept as text, so their memory is bounded beside the count of rows.
+_MAX_ID_BYTES, _BYTES_AN_ID = 2**29, 110
 _NOT_NAMES = {"value", "translation", "source"}
 
 
@@ -148,7 +148,7 @@ class _BlockParser:
             "index": ("row index", self.limits.segment_id),
             "token": ("token index", self.limits.token_index),
             "tokens": ("token count", self.limits.token_index + 1),
-            "translated": ("mark of what is translated", 1),
+            "translated": ("has_translation mark", 1),
             **dict.fromkeys(texts.LENGTHS, ("length", self.limits.item_bytes)),
         }
         self.vocabularies: dict[str, cells.Vocabulary] = {}
@@ -158,7 +158,7 @@ class _BlockParser:
         self.tag_lines = "token" in self.wanted and "value" in roles and "token" not in roles
         self.compares_texts = head.schema.purpose is not Purpose.MANIFEST
         self._spans: list[Spans] = []
-        self._rows = self._span_count = 0
+        self._rows = self._span_count = self._id_bytes = 0
 
     def parse(self, block: Block) -> _Columns:
         if self.layout.convert:
@@ -223,9 +223,12 @@ class _BlockParser:
                 cells.Vocabulary(cells.clean_id) if is_id else cells.Vocabulary()
             )
         vocabulary = self.vocabularies[role]
+        before = len(vocabulary.codes)
         codes = vocabulary.column(names)
-        if is_id and len(vocabulary.codes) > _MAX_IDS:
-            refuse(self.file, f"more than the limit of {_MAX_IDS:,} different ids: {ONE_PAIR_MEND}")
+        if is_id and (added := len(vocabulary.codes) - before):
+            self._id_bytes += added * (_BYTES_AN_ID + min(max(map(len, names)), MAX_ID))
+        if self._id_bytes > _MAX_ID_BYTES:
+            refuse(self.file, f"more different ids than can be read at once: {ONE_PAIR_MEND}")
         if not is_id and len(vocabulary.codes) > GIVE_UP and role not in ("document", "screen"):
             refuse(self.file, f"more than the limit of {GIVE_UP:,} names of a {role}")
         return codes

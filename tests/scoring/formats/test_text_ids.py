@@ -120,7 +120,7 @@ def test_positions_from_0_are_taken_with_a_warning():
     [
         ("sentence", "segment,score\nz,1\na,2\n3,3", ("z", "a", "3")),
         ("sentence", "segment,annotator,score\nz,x,1\na,x,2\nz,y,3", ("z", "a")),
-        ("sentence", "text_id,score\n007,1\n7,2", ("007", "7")),
+        ("sentence", "id_as_text,score\n007,1\n7,2", ("007", "7")),
         ("sentence", "segment,score\n007,1\n008,2", (7, 8)),
         ("ced", "en-de\tgold\tz\tERR\nen-de\tgold\ta\tNOT", ("z", "a")),
         ("word", "en-de\tgold\tMT\tz\t0\tja\tOK\nen-de\tgold\tMT\ta\t0\tja\tBAD", ("z", "a")),
@@ -139,7 +139,7 @@ def test_gold_gives_a_test_set_its_ids_in_their_order(kind, content, expected):
             "line 4: the segment id 'Total' is not a whole number",
         ),
         ("segment,score\n0.5,1\n0.7,2", "'0.5' is not a whole number"),
-        ("segment,score\n007,1\n7,2", "differ only as text, so call their column 'text_id'"),
+        ("segment,score\n007,1\n7,2", "differ only as text, so call their column 'id_as_text'"),
         (f"segment,score\n{'a' * 401},1\nb,2", "longer than the limit of 400 characters"),
         ("z,1\na,2\nc,3", "name the columns in a header"),
     ],
@@ -159,7 +159,7 @@ def test_ratings_whose_ids_differ_in_leading_zeros_get_a_warning():
 
 def test_a_list_of_text_ids_needs_its_header():
     assert read_manifest("sentence", file("id\nz\na")).segments == ("z", "a")
-    assert "write the header 'text_id'" in str(
+    assert "write the header 'id_as_text'" in str(
         refusal(read_manifest, "sentence", file("uid\nz\na"))
     )
 
