@@ -28,7 +28,8 @@ def prepare_test_sets(task: Task, old_kind: str) -> None:
                 checks.clean_system_names(task.kind, test_set.exclude_systems)
                 if test_set.gold is not None:
                     checks.refuse_revealing_gold(test_set, loading.read_current_gold(test_set))
-            test_set.gold_versions.filter(pk=test_set.gold_id).update(summary={}, problem="")
+                    test_set.gold.summary, test_set.gold.problem = {}, ""
+                    test_set.gold.save(update_fields=["summary", "problem"])
             for entry in test_set.entries.all():
                 entry.parsed.all().delete()
             test_set.entries.update(checked_manifest="", system_only=False)

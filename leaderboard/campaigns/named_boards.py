@@ -15,7 +15,7 @@ from leaderboard.campaigns.models import NamedBoard, Phase, TestSet
 from leaderboard.campaigns.revisions import raise_all_revisions
 from leaderboard.campaigns.slugs import PUBLIC
 from leaderboard.core.errors import Refusal, refusing
-from leaderboard.core.records import change, locked
+from leaderboard.core.records import change, label_fields, locked
 
 FIELDS = ("slug", "name", "pairs", "primary", "domain")
 
@@ -50,7 +50,7 @@ def check_boards(phase: Phase, *, only: TestSet | None = None) -> None:
     for definition in board_definitions(phase):
         if (board := definition.named_board) is None:
             continue
-        with _naming(f"The board “{board.name}”"):
+        with _naming(f"The board “{board.name}”"), refusing(label_fields(board)):
             spell_pairs(_pairs_of(phase), board.pairs)
             board.clean()
         for part in definition.parts:

@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from leaderboard.campaigns import audit
+from leaderboard.campaigns import audit, loading, named_boards
 from leaderboard.campaigns.audit import Action, Actor
 from leaderboard.campaigns.models import Campaign, Phase, Task, TestSet
 from leaderboard.campaigns.revisions import raise_revision
@@ -10,12 +10,18 @@ from leaderboard.campaigns.selectors import campaign_of
 from leaderboard.core.records import locked
 
 
-@transaction.atomic
 def set_retired(actor: Actor, record: Task | TestSet, retired: bool = True) -> None:
     """Take a task or test set off all boards and close it to uploads, or bring it back."""
-    if isinstance(record, TestSet):
-        raise_revision(record.phase_id, [record.pk])
-    _set_flag(actor, record, "retired", retired, Action.RETIRED if retired else Action.BROUGHT_BACK)
+    action = Action.RETIRED if retired else Action.BROUGHT_BACK
+    if isinstance(record, TestSet) and not retired:
+        loading.preload_gold([record])
+    with transaction.atomic():
+        if isinstance(record, TestSet):
+            raise_revision(record.phase_id, [record.pk])
+        _set_flag(actor, record, "retired", retired, action)
+        if isinstance(record, TestSet) and not retired:
+            # A board on one domain may have been added meanwhile.
+            named_boards.check_boards(locked(record.phase), only=record)
 
 
 @transaction.atomic
@@ -33,4 +39,3 @@ def _set_flag(
         setattr(current, flag, value)
         current.save(update_fields=[flag])
         audit.log(campaign_of(current), actor, action, current)
-    setattr(record, flag, value)

@@ -28,8 +28,8 @@ def grant_allowance(
     refused = [(field, text) for field, text in problems.items() if text]
     if refused and team.campaign_id == phase.task.campaign_id:
         raise InvalidFields(refused, _LABELS)
-    times, zones = split_zones({"closes": closes}, ["closes"])
-    return set_allowance(actor, team, phase, extra_uploads=extra_uploads, **times, **zones)
+    values, zones = split_zones({"extra_uploads": extra_uploads, "closes": closes}, ["closes"])
+    return set_allowance(actor, team, phase, **(values | zones))
 
 
 def _explain_idle_uploads(phase: Phase, closes: datetime | None) -> str:

@@ -26,6 +26,7 @@ REWORDED = (
     Action.PAGE_SAVED,
 )
 
+_ACTIONS = {action.value: action for action in Action}
 # Where a field's own name is not what the pages call it.
 _LABELS = {
     "slug": "short name",
@@ -63,7 +64,7 @@ def word_event(event: AuditEvent) -> list[Piece]:
 
 
 def _choose_sentence(event: AuditEvent) -> tuple[str, Mapping[str, Any]]:
-    action, data = Action(event.action), event.data
+    action, data = _ACTIONS[event.action], event.data
     match action:
         case Action.CHANGED:
             return "{object}: {change}", {"change": _word_change(event)}

@@ -26,7 +26,7 @@ from leaderboard.organisers.actions.table import ACTIONS
 from leaderboard.organisers.actions.warnings import warnings_about
 from leaderboard.organisers.admin.filters import Choice, key_of
 from leaderboard.organisers.admin.performing import actor_of, perform
-from leaderboard.organisers.admin.showing import localise_time
+from leaderboard.organisers.admin.showing import ErrorsWithTimes, localise_time
 from leaderboard.organisers.selectors import load_lightly
 from leaderboard.organisers.stamps import STAMP, stamp_of
 
@@ -212,7 +212,10 @@ class ServiceAdmin(admin.ModelAdmin):
 
         bases: Any = (base,) if issubclass(base, MergingForm) else (MergingForm, base)
 
-        class ServiceForm(*bases):
+        class ServiceForm(*bases):  # type: ignore[misc]
+            def __init__(self, *args: Any, **options: Any) -> None:
+                super().__init__(*args, error_class=ErrorsWithTimes, **options)
+
             def is_valid(self) -> bool:
                 if not super().is_valid():
                     return False
@@ -249,7 +252,7 @@ class ServiceAdmin(admin.ModelAdmin):
 
     def action_checkbox(self, obj: Model) -> SafeString:
         """The row's checkbox, with a stamp of the state that the list shows."""
-        checkbox, stamp = super().action_checkbox(obj), stamp_of(obj)  # type: ignore[misc]
+        checkbox, stamp = super().action_checkbox(obj), stamp_of(obj)
         if not stamp:
             return checkbox
         return format_html('{}<input type="hidden" name="{}" value="{}">', checkbox, STAMP, stamp)

@@ -8,10 +8,18 @@ from django.contrib import admin
 from django.contrib.admin.utils import get_fields_from_path
 from django.core.exceptions import FieldDoesNotExist
 from django.db.models import DateTimeField, Model
+from django.forms.utils import ErrorList
 from django.template.loader import render_to_string
 
 import scoring
-from leaderboard.core.times import render_moment
+from leaderboard.core.times import mark_times, render_moment
+
+
+class ErrorsWithTimes(ErrorList):
+    """A form's errors, with the times in them in the reader's zone."""
+
+    def __getitem__(self, index: Any) -> Any:
+        return mark_times(super().__getitem__(index))
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

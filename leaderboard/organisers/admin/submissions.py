@@ -6,7 +6,7 @@ from django.contrib import admin
 from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest
 
-from leaderboard.core.times import render_moment
+from leaderboard.core.times import mark_times, render_moment
 from leaderboard.organisers.admin.filters import ByPair, ByPhase
 from leaderboard.organisers.admin.scope import CampaignPartAdmin
 from leaderboard.organisers.admin.showing import figures_table, uploader
@@ -24,7 +24,7 @@ class SubmissionAdmin(CampaignPartAdmin):
     to_campaign = "phase__task__campaign"
     related = ["team"]
     on_site = True
-    list_display = ["__str__", "phase", "system", "status", "baseline", "disqualified"]
+    list_display = ["title", "phase", "system", "status", "baseline", "disqualified"]
     list_filter = [
         *(ByPhase.at("phase"), "entries__status", "baseline"),
         *(("disqualified", admin.EmptyFieldListFilter), "arrived_at"),
@@ -39,6 +39,10 @@ class SubmissionAdmin(CampaignPartAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         statuses = Prefetch("entries", Entry.objects.only("submission", "status"))
         return super().get_queryset(request).prefetch_related(statuses)
+
+    @admin.display(description="submission")
+    def title(self, submission: Submission) -> str:
+        return mark_times(str(submission))
 
     @admin.display(description="warnings")
     def warned(self, submission: Submission) -> str:

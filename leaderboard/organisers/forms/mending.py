@@ -31,7 +31,7 @@ class DeleteForm(forms.Form):
     def clean(self) -> dict[str, Any]:
         if self.cleaned_data.get("counted") not in ("", self.initial["counted"]):
             self.data = self.data.copy()  # type: ignore[attr-defined]
-            self.data["counted"] = self.initial["counted"]  # type: ignore[index]
+            self.data["counted"] = self.initial["counted"]
             raise forms.ValidationError(
                 "Its submissions have changed since you opened this page. Check the new counts "
                 "above, and confirm again."

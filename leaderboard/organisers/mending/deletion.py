@@ -18,7 +18,7 @@ from leaderboard.campaigns.revisions import raise_revision
 from leaderboard.campaigns.selectors import campaign_of
 from leaderboard.core.errors import Refusal
 from leaderboard.core.records import locked
-from leaderboard.standings.models import Snapshot
+from leaderboard.standings.models import Board, Ranking, Snapshot
 from leaderboard.submissions.models import Entry, Status, Submission
 from leaderboard.teams.models import Team
 
@@ -95,7 +95,7 @@ def delete_with_contents(actor: Actor, record: Deletable) -> None:
         try:
             _delete(actor, record)
         except (IntegrityError, OperationalError) as error:
-            # On PostgreSQL a job can add a row after Django has listed what to delete.
+            # On PostgreSQL a job can still add a row under one that is newer than the locks.
             logger.warning("Deleting %s met a running job: %s", record, error)
         else:
             return
@@ -118,11 +118,20 @@ def remove_baseline(actor: Actor, submission: Submission) -> None:
 
 @transaction.atomic
 def _delete(actor: Actor, record: Deletable) -> None:
-    # Uploads wait for their team's lock, scoring for its entry's and a snapshot for its phase's.
-    campaign, submissions = locked(campaign_of(record)), submissions_in(record)
-    list(campaign.teams.select_for_update(no_key=True).order_by("pk").values_list("pk"))
-    list(Entry.objects.filter(submission__in=submissions).select_for_update().values_list("pk"))
-    list(phases_in(record).select_for_update().values_list("pk"))
+    campaign, phases, submissions = (
+        locked(campaign_of(record)),
+        phases_in(record),
+        submissions_in(record),
+    )
+    # Uploads then wait at their team, and jobs at the rows under which they would add others.
+    list(campaign.teams.select_for_update(no_key=True).values_list("pk"))
+    for rows in (
+        Entry.objects.filter(submission__in=submissions),
+        Board.objects.filter(phase__in=phases),
+        Ranking.objects.filter(phase__in=phases),
+        phases,
+    ):
+        list(rows.select_for_update().values_list("pk"))
     if snapshots_in(record).exists():
         raise Refusal(HAS_SNAPSHOTS)
 
@@ -143,8 +152,8 @@ def _announce_deleted_campaign(actor: Actor, campaign: Campaign, contents: str) 
     """Its audit log goes with it, so the site's log and the other organisers are told."""
     told = f"{actor or 'The command line'} deleted the campaign {campaign.slug}, with {contents}."
     logger.info("%s", told)
-    others = campaign.organisers.exclude(pk=actor.pk if actor else None)
-    notify(others.values_list("email", flat=True), f"{campaign.name}: deleted", told, "/organise/")
+    others = [each.email for each in campaign.organisers.all() if each != actor]
+    notify(others, f"{campaign.name}: deleted", told, "/organise/")
 
 
 def _delete_empty_teams(team_ids: Iterable[int]) -> None:

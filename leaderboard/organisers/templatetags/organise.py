@@ -4,12 +4,15 @@ from django import template
 from django.db.models import Model
 
 import scoring
-from leaderboard.campaigns.models import Task
+from leaderboard.campaigns.idle_changes import explain_ended_uploads
+from leaderboard.campaigns.models import Phase, Task
+from leaderboard.core.times import render_deadline, render_moment
 from leaderboard.organisers.actions.action import DELETE, Action
 from leaderboard.organisers.actions.table import ACTIONS, find_action
 from leaderboard.organisers.addresses import address_of, lineage, title_of
 from leaderboard.organisers.mending.deletion import count_contents
 from leaderboard.organisers.stamps import stamp_of
+from leaderboard.teams.models import Allowance
 
 register = template.Library()
 register.filter("address", address_of)
@@ -44,6 +47,19 @@ def intro(record: Model, action: str) -> str:
 @register.filter
 def warnings_before(record: Model, action: str) -> list[str]:
     return list(find_action(record, action).warnings(record))
+
+
+@register.filter
+def closing(record: Phase | Allowance) -> str:
+    """The record's deadline, with the time left unless uploads have ended in another way."""
+    phase = record if isinstance(record, Phase) else record.phase
+    render = render_moment if explain_ended_uploads(phase) else render_deadline
+    return render(record.closes, record.closes_zone)
+
+
+@register.filter
+def noun(record: Model) -> str:
+    return str(record._meta.verbose_name)
 
 
 @register.filter

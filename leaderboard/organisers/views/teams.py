@@ -45,7 +45,9 @@ def team(request: Request, team: Team) -> Response:
         return redirect_with_message(
             request, f"{member.cleaned_data['user']} is in the team.", team
         )
-    allowances = {each.phase_id: each for each in team.allowances.all()}
+    allowances = {
+        each.phase_id: each for each in team.allowances.select_related("phase__task__campaign")
+    }
     return render_page(
         request,
         "team",

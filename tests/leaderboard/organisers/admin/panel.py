@@ -62,7 +62,8 @@ def told(response):
 
 def errors_of(response):
     assert response.status_code == 200
-    return "\n".join(e for each in response.context["adminform"].form.errors.values() for e in each)
+    errors = response.context["adminform"].form.errors.as_data().values()
+    return "\n".join(text for each in errors for error in each for text in error.messages)
 
 
 def logged(campaign, topic):
