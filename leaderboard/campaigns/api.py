@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from django.http import FileResponse, HttpRequest
+from django.http import FileResponse, Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
@@ -18,7 +18,7 @@ from leaderboard.campaigns.selectors import (
     phase_or_404,
 )
 from leaderboard.core.http.api import FILE_REPLY, Page, Paging, replies
-from leaderboard.core.http.files import download
+from leaderboard.core.http.files import download, download_stored
 from leaderboard.core.text import one_line
 
 router = Router(auth=ANYONE, tags=["Campaigns"])
@@ -140,6 +140,8 @@ def list_phases(
     request: HttpRequest, campaign: str, task: str, paging: Query[Paging]
 ) -> dict[str, Any]:
     found = get_object_or_404(campaign_or_404(request.user, campaign).tasks, slug=one_line(task))
+    if found.retired and not is_organiser(request.user, found.campaign):
+        raise Http404
     phases = found.phases.filter(archived=False)
     items, rest = paging.cut(phases.prefetch_related("test_sets", "named_boards"))
     return {"items": items, **rest}
@@ -181,8 +183,8 @@ def download_input(
     request: HttpRequest, campaign: str, task: str, phase: str, pair: str, input_id: int
 ) -> FileResponse:
     found = phase_or_404(request.user, campaign, task, phase)
-    file = downloads.input_or_404(request.user, found, pair, input_id)
-    return download(file.name, file.data)
+    stored = downloads.input_or_404(request.user, found, pair, input_id)
+    return download_stored(stored.name, stored.sha256)
 
 
 @router.get(PHASE + "/test-sets/{pair}/sample", response=replies(None), openapi_extra=FILE_REPLY)

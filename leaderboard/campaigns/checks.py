@@ -7,7 +7,6 @@ import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
-from difflib import get_close_matches
 
 import scoring
 from leaderboard.campaigns import loading
@@ -15,7 +14,7 @@ from leaderboard.campaigns.audit import Actor
 from leaderboard.campaigns.models import TestSet
 from leaderboard.campaigns.permissions import may_create_campaigns
 from leaderboard.core.errors import NotAllowed, Refusal, refusing
-from leaderboard.core.http.files import check_size, file_name, limits
+from leaderboard.core.http.files import file_name, limits
 from leaderboard.core.text import one_line
 
 _MOST_LISTED = 10
@@ -29,7 +28,7 @@ def require_right_to_create(actor: Actor) -> None:
 def clean_system_names(kind: str, names: Iterable[str]) -> list[str]:
     cleaned = sorted({one_line(name) for name in names} - {""})
     if cleaned and "systems" not in scoring.get_kind(kind).manifest_fields:
-        raise Refusal("This kind of task has no MT systems.")
+        raise Refusal("This kind of task has no MT systems. Leave them out.")
     return cleaned
 
 
@@ -59,8 +58,11 @@ def check_excluded_segments(test_set: TestSet, manifest: scoring.Manifest) -> No
         raise Refusal(f"That would exclude every segment of {test_set.pair}. Leave some in.")
 
 
-def check_excluded_systems(test_set: TestSet, manifest: scoring.Manifest) -> None:
-    refuse_unknown_systems(test_set.pair, test_set.exclude_systems, manifest.systems)
+def check_excluded_systems(
+    test_set: TestSet, manifest: scoring.Manifest, unrated: Sequence[str] = ()
+) -> None:
+    """`unrated` are the systems that the gold lists beyond the manifest."""
+    refuse_unknown_systems(test_set.pair, test_set.exclude_systems, [*manifest.systems, *unrated])
     if manifest.systems and set(manifest.systems) <= set(test_set.exclude_systems):
         raise Refusal(f"That would exclude every system of {test_set.pair}. Leave some in.")
 
@@ -80,17 +82,12 @@ def refuse_unknown_systems(owner: str, excluded: Iterable[str], known: Sequence[
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """A question that names the likeliest of `known`, after a space. Empty if none is alike."""
+    likely = scoring.likely_name(name, known)
+    return f" Did you mean “{likely}”?" if likely else ""
 
-    def simplify(text: str) -> str:
-        return re.sub(r"[\W_]", "", text.casefold())
 
-    spellings, wanted = {simplify(each): each for each in known}, simplify(name)
-    holding = [key for key in spellings if wanted and wanted in key]
-    if wanted in spellings:
-        found = [wanted]
-    else:
-        found = holding if len(holding) == 1 else get_close_matches(wanted, spellings, n=1)
-    return f" Did you mean “{spellings[found[0]]}”?" if found else ""
+def is_same_pair(first: str, second: str) -> bool:
+    return scoring.pair_key(first) == scoring.pair_key(second)
 
 
 def input_name(path: str) -> str:
@@ -100,13 +97,7 @@ def input_name(path: str) -> str:
 
 def refuse_gold_as_input(name: str, sha256: str, gold_digests: Iterable[str]) -> None:
     if sha256 in gold_digests:
-        raise Refusal(f"{name} is this test set's gold, and inputs are public.")
-
-
-def read_manifest(test_set: TestSet, file: scoring.File) -> scoring.Manifest:
-    with refusing():
-        kind = test_set.phase.task.kind
-        return scoring.read_manifest(kind, file, pair=test_set.pair, limits=limits())
+        raise Refusal(f"{name} is this test set's gold, and inputs are public. Leave it out.")
 
 
 def read_manifest_from_inputs(
@@ -115,39 +106,21 @@ def read_manifest_from_inputs(
     kind = test_set.phase.task.kind
     names = clean_system_names(kind, systems)
     with refusing():
-        return scoring.manifest_from_inputs(kind, files, systems=names, limits=limits())
+        return scoring.manifest_from_inputs(
+            kind, files, systems=names, pair=test_set.pair, limits=limits()
+        )
 
 
-def find_documents_file(
-    test_set: TestSet, files: Iterable[scoring.File], manifest: scoring.Manifest
-) -> scoring.File | None:
-    """The first of a manifest's source files that also names domains or documents."""
-    with refusing():
-        for file in files:
-            if scoring.find_documents(file, manifest, pair=test_set.pair, limits=limits()):
-                return file
-    return None
-
-
-def check_documents(test_set: TestSet, file: scoring.File) -> None:
-    """Without a manifest only the size can be checked. The rest is, once there is one."""
-    check_size(len(file.data))
-    with refusing():
-        if test_set.manifest:
-            manifest = loading.manifest_named(test_set.manifest)
-            scoring.read_documents(file, manifest, pair=test_set.pair, limits=limits())
-        else:
-            # A stored file is opened without limits.
-            scoring.unpack_archive(file, limits())
-
-
-def read_gold(
+def read_documents(
     test_set: TestSet, file: scoring.File, manifest: scoring.Manifest | None
-) -> scoring.Gold:
-    """Parse new gold with the task's MQM weights, under the site's limits."""
-    check_size(len(file.data))
+) -> scoring.Documents | None:
+    """Without a manifest only the size can be checked. The rest is, once there is one."""
     with refusing():
-        return loading.read_new_gold(test_set, file, manifest)
+        if manifest:
+            return scoring.read_documents(file, manifest, pair=test_set.pair, limits=limits())
+        # A stored file is opened without limits.
+        scoring.unpack_archive(file, limits())
+    return None
 
 
 def refuse_revealing_gold(test_set: TestSet, gold: scoring.Gold) -> None:
@@ -155,7 +128,8 @@ def refuse_revealing_gold(test_set: TestSet, gold: scoring.Gold) -> None:
     if gold.rated_only and _follows_secret_gold(test_set):
         raise Refusal(
             f"The gold of {test_set.pair} lists only what was rated, so checking uploads against "
-            "it would tell teams which segments count. Give the test set a manifest first."
+            "it would tell teams which segments count. Give the test set a manifest first, "
+            "such as the test-set file."
         )
 
 
@@ -169,14 +143,39 @@ def cover_unrated_systems(test_set: TestSet, gold: scoring.Gold) -> scoring.Mani
 
 def summarise_gold(test_set: TestSet, gold: scoring.Gold) -> dict[str, object]:
     """What organisers are told of the gold, as JSON. Raises if the test set cannot use it."""
-    with refusing():
-        summary = scoring.summarise_gold(gold, loading.settings_of(test_set))
+    settings = loading.settings_of(test_set)
+    try:
+        summary = scoring.summarise_gold(gold, settings)
+    except scoring.ScoringError as error:
+        way_out = _propose_pairwise(gold, settings, 0)
+        raise Refusal([*error.problems, *map(scoring.Problem, way_out)], error.omitted) from error
+    if summary.dropped:
+        way_out = _propose_pairwise(gold, settings, summary.segments)
+        summary = replace(summary, notes=(*summary.notes, *way_out))
     return {**asdict(summary), "digest": digest_values(gold)}
+
+
+def _propose_pairwise(gold: scoring.Gold, settings: scoring.Settings, used: int) -> list[str]:
+    """Where to choose pairwise coverage, if it would use over a tenth more than `used` segments."""
+    try:
+        segments = scoring.summarise_gold(gold, replace(settings, coverage="pairwise")).segments
+    except scoring.ScoringError:
+        return []
+    if segments <= 1.1 * used:
+        return []
+    return [
+        f"To use {segments:,} segments, set “Gold with gaps” to pairwise coverage in the task's "
+        "settings."
+    ]
 
 
 def digest_values(gold: scoring.Gold) -> str:
     """Of the values and not the file, so that the same gold is recognised in any format."""
-    return hashlib.sha256(gold.values.tobytes()).hexdigest()
+    found = hashlib.sha256(gold.values.tobytes())
+    if gold.assessments is not None and (spans := gold.assessments.spans) is not None:
+        for array in (gold.assessments.cell[spans.owner], spans.start, spans.end, spans.major):
+            found.update(array.astype("<i8").tobytes())
+    return found.hexdigest()
 
 
 def list_some(items: Sequence[object]) -> str:

@@ -1,18 +1,22 @@
 """The files of a test set that participants may have."""
 
+import shutil
 import zipfile
 from collections.abc import Iterable, Sequence
-from io import BytesIO
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
+from django.conf import settings
 from django.http import Http404
 from django.shortcuts import get_list_or_404, get_object_or_404
 
 import scoring
-from leaderboard.campaigns.loading import open_stored, target_of
+from leaderboard.campaigns.loading import target_of
 from leaderboard.campaigns.models import InputFile, Phase, TestSet
 from leaderboard.campaigns.permissions import Viewer, may_see_test_data
 from leaderboard.campaigns.secrecy import hides_manifest
 from leaderboard.campaigns.selectors import pair_or_404
+from leaderboard.core.storage import blobs
 
 
 def shared_inputs(test_sets: Sequence[TestSet]) -> list[InputFile]:
@@ -30,20 +34,27 @@ def own_inputs(test_set: TestSet, shared: Iterable[InputFile]) -> list[InputFile
     return [each for each in test_set.inputs.all() if (each.name, each.sha256) not in common]
 
 
-def input_or_404(user: Viewer, phase: Phase, pair: str, input_id: int) -> scoring.File:
-    return open_stored(get_object_or_404(_opened(user, phase, pair).inputs, pk=input_id))
+def input_or_404(user: Viewer, phase: Phase, pair: str, input_id: int) -> InputFile:
+    return get_object_or_404(_opened(user, phase, pair).inputs, pk=input_id)
 
 
-def all_inputs_or_404(user: Viewer, phase: Phase, pair: str) -> scoring.File:
-    """All of a test set's inputs in one zip. A metrics task has one for every MT system."""
+def all_inputs_or_404(user: Viewer, phase: Phase, pair: str) -> tuple[str, IO[bytes]]:
+    """A zip of all of a test set's inputs: its name, and a stream for the caller to close.
+
+    A metrics task has an input for every MT system.
+    """
     test_set = _opened(user, phase, pair)
-    packed = BytesIO()
+    inputs = get_list_or_404(test_set.inputs)
+    packed = SpooledTemporaryFile(settings.FILE_UPLOAD_MAX_MEMORY_SIZE)  # noqa: SIM115
     with zipfile.ZipFile(packed, "w") as archive:
-        for stored in get_list_or_404(test_set.inputs):
+        for stored in inputs:
             # A name is the organiser's text, and must not lead out of the folder when unpacked.
             name = stored.name.replace("/", "_").replace("\\", "_")
-            archive.writestr(f"{test_set.pair}/{name}", open_stored(stored).data)
-    return scoring.File(f"{str(test_set).replace('/', '-')}-inputs.zip", packed.getvalue())
+            member = zipfile.ZipInfo(f"{test_set.pair}/{name}")
+            with blobs.open_checked(stored.sha256) as source, archive.open(member, "w") as target:
+                shutil.copyfileobj(source, target)
+    packed.seek(0)
+    return f"{str(test_set).replace('/', '-')}-inputs.zip", packed
 
 
 def sample_or_404(user: Viewer, phase: Phase, pair: str) -> scoring.File:

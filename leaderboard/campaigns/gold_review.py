@@ -125,7 +125,7 @@ def _find_cause(test_set: TestSet) -> str:
 def _correct(test_set: TestSet, reason: str) -> Gold:
     """The old version stays unreviewed, so that going back to it corrects it again."""
     old = _gold(test_set)
-    new = add_version(test_set, old.name, old.sha256, old.size, reason, None)
+    new = add_version(test_set, old.name, old.sha256, old.size, reason, None, old.stated_pair)
     _log(test_set, Action.GOLD_CORRECTED, reason)
     return new
 

@@ -1,26 +1,24 @@
-"""A test set in `scoring`'s terms: its settings, manifest, documents and gold."""
+"""A test set in `scoring`'s terms: its settings, manifest, documents, translations and gold.
+
+One file may hold every pair of a campaign, so each pair's part is kept in `parsed_files`. Where a
+part is missing, the file is parsed once for all of the task's test sets that share it.
+"""
 
 import hashlib
-from collections import OrderedDict
-from collections.abc import Callable, Iterable, Mapping
+import json
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
-from threading import Lock
 
 import scoring
-from leaderboard.campaigns.models import StoredFile, TestSet
-from leaderboard.core.http.files import STORED_FILE_LIMITS, limits
+from leaderboard.campaigns import parsed_files
+from leaderboard.campaigns.models import Gold, StoredFile, TestSet
+from leaderboard.core.http.files import STORED_FILE_LIMITS
 from leaderboard.core.records import digest
 from leaderboard.core.storage import blobs
 
-# Enough for a task's parsed gold, so that a change to it parses nothing while it holds a lock.
-GOLD_CACHE_BYTES = 64 * 2**20
-GOLD_CACHE_ENTRIES = 256
-
-# Every cache here is keyed by content, so nothing in one can go stale.
-_golds: OrderedDict[tuple[str, scoring.Limits], scoring.Gold] = OrderedDict()
-_golds_lock = Lock()
+Weights = Mapping[str, float]
 
 
 def settings_of(test_set: TestSet, *, public: bool = False) -> scoring.Settings:
@@ -43,6 +41,8 @@ def settings_of(test_set: TestSet, *, public: bool = False) -> scoring.Settings:
         protocol=task.protocol,
         exclude_segments=tuple(test_set.exclude_segments),
         split=split,
+        coverage=task.coverage,
+        ratings=task.ratings,
     )
 
 
@@ -82,49 +82,39 @@ def documents_of(test_set: TestSet) -> scoring.Documents | None:
     return read_current_gold(test_set).documents
 
 
-def read_current_gold(
-    test_set: TestSet, mqm_weights: Mapping[str, float] | None = None
-) -> scoring.Gold:
+def translations_of(test_set: TestSet) -> scoring.Texts | None:
+    """The texts of the test-set file, else those of the gold. None unless the task shows texts."""
+    if not shows_texts(test_set.phase.task.kind):
+        return None
+    if test_set.source:
+        key = _texts_key(test_set, test_set.source, test_set.source_pair)
+        if not (data := parsed_files.read(key)):
+            _parse_source(test_set)
+            data = parsed_files.read(key)
+        if texts := _decode_texts(data):
+            return texts
+    if test_set.gold is None or test_set.gold.problem:
+        return None
+    key = _texts_key(test_set, test_set.gold.sha256, test_set.gold.stated_pair)
+    if not (data := parsed_files.read(key)):
+        _parse_current_gold(test_set, test_set.phase.task.mqm_weights)
+        data = parsed_files.read(key)
+    return _decode_texts(data)
+
+
+def shows_texts(kind: str) -> bool:
+    """Whether a task of this kind marks places in translations, and so shows them."""
+    return "lengths" in scoring.get_kind(kind).manifest_fields
+
+
+def read_current_gold(test_set: TestSet, mqm_weights: Weights | None = None) -> scoring.Gold:
     """The current gold as its own file gives it, by default with the task's MQM weights."""
-    stored = test_set.gold
-    if stored is None:
-        raise ValueError(f"{test_set} has no gold")
-    manifest = manifest_named(test_set.own_manifest) if test_set.own_manifest else None
-    return _read_gold(
-        test_set,
-        stored.sha256,
-        partial(open_stored, stored),
-        manifest,
-        test_set.own_manifest,
-        test_set.phase.task.mqm_weights if mqm_weights is None else mqm_weights,
-        STORED_FILE_LIMITS,
-    )
+    weights = test_set.phase.task.mqm_weights if mqm_weights is None else mqm_weights
+    key = _gold_key(test_set, _current(test_set), weights)
+    return parsed_files.load(key, scoring.Gold.from_bytes) or _parse_current_gold(test_set, weights)
 
 
-def read_new_gold(
-    test_set: TestSet, file: scoring.File, manifest: scoring.Manifest | None
-) -> scoring.Gold:
-    """Parse a file under the site's limits. Once it is stored, it is not parsed again."""
-    return _read_gold(
-        test_set,
-        hashlib.sha256(file.data).hexdigest(),
-        lambda: file,
-        manifest,
-        hashlib.sha256(manifest.to_bytes()).hexdigest() if manifest else "",
-        test_set.phase.task.mqm_weights,
-        limits(),
-    )
-
-
-def remember_gold(test_set: TestSet, sha256: str, gold: scoring.Gold) -> None:
-    """Keep gold that the caller has parsed for this test set, under the site's limits."""
-    weights = test_set.phase.task.mqm_weights
-    _keep((_content_key(test_set, sha256, test_set.own_manifest, weights), limits()), gold)
-
-
-def preload_gold(
-    test_sets: Iterable[TestSet], mqm_weights: Mapping[str, float] | None = None
-) -> None:
+def preload_gold(test_sets: Iterable[TestSet], mqm_weights: Weights | None = None) -> None:
     """Parse their gold ahead of a transaction, which on SQLite holds the site's write lock."""
     for test_set in test_sets:
         if test_set.gold_id:
@@ -133,8 +123,56 @@ def preload_gold(
                 read_current_gold(test_set, mqm_weights)
 
 
+def has_parsed_gold(test_set: TestSet) -> bool:
+    weights = test_set.phase.task.mqm_weights
+    return parsed_files.is_stored(_gold_key(test_set, _current(test_set), weights))
+
+
+def parse_gold(
+    kind: str, file: scoring.File, manifests: Iterable[scoring.Manifest], limits: scoring.Limits
+) -> scoring.GoldFile:
+    """Parse a gold file once for test sets with these manifests. `take_gold` shares it out."""
+    texts = shows_texts(kind)
+    return scoring.parse_gold(kind, file, manifests=list(manifests), texts=texts, limits=limits)
+
+
+def take_gold(
+    test_set: TestSet, parsed: scoring.GoldFile, mqm_weights: Weights | None = None
+) -> scoring.Gold:
+    """Read and store the test set's part of its current gold, which need not be saved yet."""
+    stored = _current(test_set)
+    weights = test_set.phase.task.mqm_weights if mqm_weights is None else mqm_weights
+    pair = stored.stated_pair or test_set.pair
+    gold = parsed.read(pair, own_manifest_of(test_set), mqm_weights=weights)
+    _store_gold(test_set, stored, weights, gold)
+    if shows_texts(test_set.phase.task.kind):
+        texts = parsed.read_texts(pair, gold.manifest)
+        _store_texts(test_set, stored.sha256, stored.stated_pair, texts)
+    return gold
+
+
+def remember_gold(test_set: TestSet, sha256: str, gold: scoring.Gold) -> None:
+    """Store the test set's current gold, which the caller has parsed from that file."""
+    stored = Gold(sha256=sha256, stated_pair=test_set.gold.stated_pair if test_set.gold else "")
+    _store_gold(test_set, stored, test_set.phase.task.mqm_weights, gold)
+
+
+def remember_documents(
+    test_set: TestSet, manifest: scoring.Manifest, documents: scoring.Documents
+) -> None:
+    """Store what the caller has parsed from the test set's documents file."""
+    data = json.dumps([documents.domains, documents.names]).encode()
+    parsed_files.store(_documents_key(test_set, manifest), test_set.documents, data)
+
+
+def remember_translations(test_set: TestSet, texts: scoring.Texts | None) -> None:
+    """Store what the caller has parsed from the test set's `source`."""
+    if shows_texts(test_set.phase.task.kind):
+        _store_texts(test_set, test_set.source, test_set.source_pair, texts)
+
+
 def open_stored(stored: StoredFile) -> scoring.File:
-    return scoring.File(stored.name, blobs.read(stored.sha256))
+    return blobs.open_file(stored.name, stored.sha256)
 
 
 @lru_cache(maxsize=64)
@@ -142,60 +180,99 @@ def manifest_named(sha256: str) -> scoring.Manifest:
     return scoring.Manifest.from_bytes(blobs.read(sha256))
 
 
-def _documents_in_file(test_set: TestSet, manifest: scoring.Manifest) -> scoring.Documents:
-    return _read_documents(test_set.documents_name, test_set.documents, test_set.pair, manifest)
+def own_manifest_of(test_set: TestSet) -> scoring.Manifest | None:
+    return manifest_named(test_set.own_manifest) if test_set.own_manifest else None
 
 
-@lru_cache(maxsize=64)
-def _read_documents(
-    name: str, sha256: str, pair: str, manifest: scoring.Manifest
-) -> scoring.Documents:
-    file = scoring.File(name, blobs.read(sha256))
-    return scoring.read_documents(file, manifest, pair=pair, limits=STORED_FILE_LIMITS)
+def list_own_manifests(test_sets: Iterable[TestSet]) -> list[scoring.Manifest]:
+    return [manifest_named(each.own_manifest) for each in test_sets if each.own_manifest]
 
 
-def _read_gold(
-    test_set: TestSet,
-    sha256: str,
-    open_file: Callable[[], scoring.File],
-    manifest: scoring.Manifest | None,
-    manifest_sha256: str,
-    mqm_weights: Mapping[str, float],
-    within: scoring.Limits,
-) -> scoring.Gold:
-    content = _content_key(test_set, sha256, manifest_sha256, mqm_weights)
-    with _golds_lock:
-        # What was read within the site's limits reads the same without any.
-        for key in ((content, within), (content, limits())):
-            if key in _golds:
-                _golds.move_to_end(key)
-                return _golds[key]
-    gold = scoring.read_gold(
-        test_set.phase.task.kind,
-        open_file(),
-        pair=test_set.pair,
-        manifest=manifest,
-        limits=within,
-        mqm_weights=mqm_weights,
-    )
-    _keep((content, within), gold)
-    return gold
+def _current(test_set: TestSet) -> Gold:
+    if test_set.gold is None:
+        raise ValueError(f"{test_set} has no gold")
+    return test_set.gold
 
 
-def _content_key(
-    test_set: TestSet, sha256: str, manifest_sha256: str, mqm_weights: Mapping[str, float]
-) -> str:
+def _siblings(test_set: TestSet, **sharing: str) -> Iterable[TestSet]:
+    in_task = TestSet.objects.filter(phase__task=test_set.phase.task_id, **sharing)
+    return in_task.exclude(pk=test_set.pk).select_related("gold", "phase__task")
+
+
+def _parse_current_gold(test_set: TestSet, weights: Weights) -> scoring.Gold:
+    stored = _current(test_set)
+    others = list(_siblings(test_set, gold__sha256=stored.sha256))
+    kind, file = test_set.phase.task.kind, open_stored(stored)
+    parsed = parse_gold(kind, file, list_own_manifests([test_set, *others]), STORED_FILE_LIMITS)
+    for other in others:
+        with suppress(scoring.ScoringError):
+            take_gold(other, parsed, weights)
+    return take_gold(test_set, parsed, weights)
+
+
+def _parse_source(test_set: TestSet) -> None:
+    """Store the documents and texts of each test set that was read from this one's `source`."""
     kind = test_set.phase.task.kind
-    return digest(kind, test_set.pair, sha256, manifest_sha256, dict(mqm_weights))
+    file = blobs.open_file(test_set.source_name, test_set.source)
+    found = scoring.read_test_sets(kind, file, texts=shows_texts(kind), limits=STORED_FILE_LIMITS)
+    parts = {scoring.pair_key(pair): part for pair, part in found.items()}
+    for each in (test_set, *_siblings(test_set, source=test_set.source)):
+        part = parts.get(scoring.pair_key(each.source_pair or each.pair)) or parts.get("")
+        if part is None or part.manifest != own_manifest_of(each):
+            remember_translations(each, None)
+            continue
+        remember_translations(each, part.texts)
+        if part.documents and each.documents == each.source:
+            remember_documents(each, part.manifest, part.documents)
 
 
-def _keep(key: tuple[str, scoring.Limits], gold: scoring.Gold) -> None:
-    with _golds_lock:
-        _golds[key] = gold
-        while len(_golds) > 1 and _cache_is_full():
-            _golds.popitem(last=False)
+def _documents_in_file(test_set: TestSet, manifest: scoring.Manifest) -> scoring.Documents:
+    load = partial(parsed_files.load, _documents_key(test_set, manifest), _decode_documents)
+    if (documents := load()) is None and test_set.documents == test_set.source:
+        _parse_source(test_set)
+        documents = load()
+    if documents is None:
+        file = blobs.open_file(test_set.documents_name, test_set.documents)
+        pair = test_set.documents_pair or test_set.pair
+        documents = scoring.read_documents(file, manifest, pair=pair, limits=STORED_FILE_LIMITS)
+        remember_documents(test_set, manifest, documents)
+    return documents
 
 
-def _cache_is_full() -> bool:
-    size = sum(gold.values.nbytes for gold in _golds.values())
-    return size > GOLD_CACHE_BYTES or len(_golds) > GOLD_CACHE_ENTRIES
+def _store_gold(test_set: TestSet, stored: Gold, weights: Weights, gold: scoring.Gold) -> None:
+    key, data = _gold_key(test_set, stored, weights), gold.to_bytes()
+    parsed_files.store(key, stored.sha256, data)
+    parsed_files.keep_in_memory(key, gold, len(data))
+
+
+def _decode_documents(data: bytes) -> scoring.Documents:
+    return scoring.Documents(*map(tuple, json.loads(data)))
+
+
+def _store_texts(
+    test_set: TestSet, source: str, stated_pair: str, texts: scoring.Texts | None
+) -> None:
+    # That a file has no texts is stored too, or it would be parsed for every page.
+    data = (texts or scoring.Texts(())).to_bytes()
+    parsed_files.store(_texts_key(test_set, source, stated_pair), source, data)
+
+
+def _decode_texts(data: bytes | None) -> scoring.Texts | None:
+    texts = scoring.Texts.from_bytes(data) if data else None
+    return texts if texts and texts.translations else None
+
+
+def _gold_key(test_set: TestSet, stored: Gold, weights: Weights) -> str:
+    options = test_set.phase.task.kind, stored.stated_pair or test_set.pair, dict(weights)
+    return parsed_files.build_key("gold", stored.sha256, test_set.own_manifest, *options)
+
+
+def _documents_key(test_set: TestSet, manifest: scoring.Manifest) -> str:
+    aligned_to = test_set.own_manifest or hashlib.sha256(manifest.to_bytes()).hexdigest()
+    pair = test_set.documents_pair or test_set.pair
+    return parsed_files.build_key("documents", test_set.documents, aligned_to, pair)
+
+
+def _texts_key(test_set: TestSet, source: str, stated_pair: str) -> str:
+    pair = stated_pair or test_set.pair
+    return parsed_files.build_key("texts", source, test_set.own_manifest, pair)

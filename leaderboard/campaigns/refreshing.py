@@ -14,7 +14,13 @@ from leaderboard.core.storage import blobs
 
 
 def add_version(
-    test_set: TestSet, name: str, sha256: str, size: int, reason: str, uploaded_by: User | None
+    test_set: TestSet,
+    name: str,
+    sha256: str,
+    size: int,
+    reason: str,
+    uploaded_by: User | None,
+    stated_pair: str = "",
 ) -> Gold:
     """Make a stored file the next and current gold version. The caller then calls `refresh`."""
     last = test_set.gold_versions.aggregate(last=Max("version"))["last"] or 0
@@ -26,6 +32,7 @@ def add_version(
         size=size,
         reason=reason.strip(),
         uploaded_by=uploaded_by,
+        stated_pair=stated_pair,
     )
     test_set.gold = save_valid(gold)
     return gold
@@ -50,6 +57,9 @@ def refresh(test_set: TestSet) -> None:
         if gold is not None:
             _derive_from_gold(test_set, gold)
     test_set.save()
+    if gold is None and test_set.manifest:
+        # Uploads that wait for gold are checked again, if what they must cover has changed.
+        enqueue_on_commit(RESCORE, test_set.pk)
     if test_set.scoring_key != before:
         enqueue_on_commit(RESCORE, test_set.pk)
         raise_revision(test_set.phase_id, [test_set.pk])
@@ -65,6 +75,7 @@ def _check_against_manifest(test_set: TestSet) -> None:
 def _derive_from_gold(test_set: TestSet, gold: scoring.Gold) -> None:
     stored, settings = test_set.gold, loading.settings_of(test_set)
     assert stored is not None
+    checks.check_excluded_systems(test_set, gold.manifest, gold.unrated_systems)
     test_set.summary = checks.summarise_gold(test_set, gold)
     if gold.documents:
         test_set.summary["domains"] = list(gold.documents.domain_names)

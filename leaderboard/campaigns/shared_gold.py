@@ -80,4 +80,4 @@ def _is_hidden(test_set: TestSet) -> bool:
 
 
 def _is_released(phase: Phase) -> bool:
-    return phase.release_gold and phase.is_public and phase.state == "closed"
+    return phase.release_gold and phase.is_public and phase.has_ended

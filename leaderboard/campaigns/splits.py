@@ -10,8 +10,8 @@ from leaderboard.core.errors import Refusal, refusing
 
 @dataclass(frozen=True)
 class Sides:
-    public: frozenset[int]
-    remaining: frozenset[int]
+    public: frozenset[scoring.SegmentId]
+    remaining: frozenset[scoring.SegmentId]
 
 
 def check_sides(
@@ -33,7 +33,8 @@ def check_sides(
         else:
             continue
         raise Refusal(
-            f"A public share of {share:g} leaves {test_set.pair} with no {side} segment: {cause}."
+            f"A public share of {share:g} leaves {test_set.pair} with no {side} segment: {cause}. "
+            "Choose another share in the phase's settings, or exclude fewer segments."
         )
 
 
@@ -73,7 +74,7 @@ def _current_sides(test_set: TestSet) -> Sides:
 def _divide(
     test_set: TestSet, manifest: scoring.Manifest, documents: scoring.Documents | None
 ) -> Sides:
-    phase, public = test_set.phase, frozenset[int]()
+    phase, public = test_set.phase, frozenset[scoring.SegmentId]()
     if phase.public_share is not None:
         found = scoring.public_segments(manifest, documents, phase.split_secret, phase.public_share)
         public = frozenset(found)

@@ -10,7 +10,7 @@ from leaderboard.campaigns import downloads
 from leaderboard.campaigns.models import Campaign
 from leaderboard.campaigns.permissions import is_organiser
 from leaderboard.campaigns.selectors import campaign_or_404, phase_or_404
-from leaderboard.core.http.files import download
+from leaderboard.core.http.files import download, download_stored
 
 
 def render_within(
@@ -38,8 +38,8 @@ def input_file(
     request: HttpRequest, campaign: str, task: str, phase: str, pair: str, input_id: int
 ) -> FileResponse:
     found = phase_or_404(request.user, campaign, task, phase)
-    file = downloads.input_or_404(request.user, found, pair, input_id)
-    return download(file.name, file.data)
+    stored = downloads.input_or_404(request.user, found, pair, input_id)
+    return download_stored(stored.name, stored.sha256)
 
 
 @require_safe
@@ -47,8 +47,8 @@ def all_inputs(
     request: HttpRequest, campaign: str, task: str, phase: str, pair: str
 ) -> FileResponse:
     found = phase_or_404(request.user, campaign, task, phase)
-    file = downloads.all_inputs_or_404(request.user, found, pair)
-    return download(file.name, file.data)
+    name, packed = downloads.all_inputs_or_404(request.user, found, pair)
+    return FileResponse(packed, as_attachment=True, filename=name)
 
 
 @require_safe

@@ -6,7 +6,8 @@ the same content again removes the mark.
 """
 
 import logging
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -14,6 +15,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
+from leaderboard.campaigns import parsed_files
 from leaderboard.core.models import UnusedFile
 from leaderboard.core.storage import blobs
 from leaderboard.core.storage.disk import DurableStorage
@@ -37,11 +39,25 @@ def delete_unused_files() -> None:
             default_storage.delete_drafts(older_than=cutoff)
 
 
+@contextmanager
+def marking_released_files() -> Iterator[None]:
+    """Mark the files that the rows deleted within were the last to refer to.
+
+    The sweep finds them by itself, unless they were the last files of the whole site.
+    """
+    before = referenced_files()
+    yield
+    parsed_files.delete_orphans(referenced_files())
+    marks = [UnusedFile(pk=each) for each in before - referenced_files()]
+    UnusedFile.objects.bulk_create(marks, 500, ignore_conflicts=True)
+
+
 def _update_marks() -> None:
+    parsed_files.delete_orphans(referenced_files())
     stored, referenced = set(blobs.stored()), referenced_files()
-    # A database without any reference is more likely a wrong DATABASE_URL than these files' own.
-    unused = stored - referenced if referenced else set()
     marked = set(UnusedFile.objects.values_list("pk", flat=True))
+    # A database without any reference is more likely a wrong DATABASE_URL than these files' own.
+    unused = stored - referenced if referenced else stored & marked
     for sha256 in marked - unused:
         UnusedFile.objects.filter(pk=sha256).delete()
     UnusedFile.objects.bulk_create([UnusedFile(pk=each) for each in unused - marked], 500)

@@ -1,49 +1,51 @@
 """Adding the files of one test set, or of many at once.
 
-The organiser says what each file is for. Only its language pair is worked out.
+The organiser says what each file is for. Only its language pairs are worked out.
 """
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from hashlib import sha256
-from pathlib import PurePosixPath
-
-from django.db import transaction
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import scoring
-from leaderboard.campaigns import checks, loading, test_sets
+from leaderboard.campaigns import exclusions, loading, mix_ups, test_sets
 from leaderboard.campaigns.audit import Actor
+from leaderboard.campaigns.changes import Change, apply_changes, run_for_each
+from leaderboard.campaigns.checks import list_some
 from leaderboard.campaigns.models import Gold, Phase, TestSet
+from leaderboard.campaigns.new_files import NewFile
 from leaderboard.core.errors import Refusal, refusing
 from leaderboard.core.http.files import limits
 from leaderboard.core.text import one_line
 
 MAX_PAIRS = 200
+# So much of a large input is tried as gold.
+PROBED_BYTES = 2**20
 
 _GOLD_WORDS = {
-    "gold",
-    "goldlabels",
-    "label",
-    "labels",
-    "tags",
-    "hter",
-    "score",
-    "scores",
-    "ratings",
+    *("gold", "goldlabels", "label", "labels", "tags", "hter", "score", "scores", "ratings"),
 }
 _NOT_DATA = re.compile(r"(readme|licen[cs]e)(\..*)?", re.IGNORECASE)
+_ROLES = ("test_sets", "inputs", "manifests", "documents", "gold")
 
 Files = Sequence[scoring.File]
 
 
 @dataclass(frozen=True)
 class Batch:
-    """The files of one upload. Without `pairs` they are for the phase's existing pairs."""
+    """The files of one upload.
+
+    Without `pairs` they are for the phase's pairs and those that a test-set file or manifest
+    states. In a phase without any, they are for those that the gold states.
+    """
 
     pairs: Sequence[str] = ()
+    # Each serves as manifest and as input.
+    test_sets: Files = ()
     inputs: Files = ()
     manifests: Files = ()
     documents: Files = ()
@@ -52,195 +54,247 @@ class Batch:
     vouched: bool = False
     from_inputs: bool = False
     systems: Sequence[str] = ()
+    # These are added to each pair's own.
     exclude_systems: Sequence[str] = ()
+    # As in `apply_changes`.
     reason: str = ""
-
-
-@dataclass
-class _PairFiles:
-    inputs: list[scoring.File] = field(default_factory=list)
-    manifests: list[scoring.File] = field(default_factory=list)
-    documents: list[scoring.File] = field(default_factory=list)
-    gold: list[scoring.File] = field(default_factory=list)
+    confirmed: bool = False
+    last_event: int | None = None
 
 
 def add_test_sets(actor: Actor, phase: Phase, batch: Batch) -> list[str]:
-    """Add or fill test sets, all or nothing. Returns a line for each pair on what it got."""
-    existing = {scoring.pair_key(each.pair): each for each in phase.test_sets.all()}
-    typed = {scoring.pair_key(pair): pair for pair in batch.pairs}
-    pairs = list(typed.values()) or [each.pair for each in existing.values()]
-    if not 0 < len(pairs) <= MAX_PAIRS:
-        raise Refusal(f"List the language pairs, at most {MAX_PAIRS} of them.")
-    by_pair, notes = _sort_by_pair(phase, pairs, batch)
-
-    for pair in pairs:
-        planned = existing.get(scoring.pair_key(pair)) or TestSet(phase=phase, pair=pair)
-        files = by_pair[pair]
-        inputs = files.inputs if batch.from_inputs else ()
-        preload_gold(planned, files.gold, files.manifests, inputs, batch.systems)
-
-    report, problems = [], list[scoring.Problem]()
-    with transaction.atomic():
-        for pair in pairs:
-            try:
-                test_set = existing.get(scoring.pair_key(pair))
-                done = [] if test_set else ["added"]
-                test_set = test_set or test_sets.create_test_set(actor, phase, pair)
-                done += _apply_files(actor, test_set, by_pair[pair], batch)
-                report.append(f"{pair}: {'; '.join(done) or 'unchanged'}")
-            except Refusal as refusal:
-                problems += [scoring.Problem(f"{pair}: {line}") for line in refusal.lines]
-        if problems:
-            raise Refusal(problems[:20], max(0, len(problems) - 20))
-    return report + notes
+    """Add or fill test sets, all or nothing. Returns lines on what each pair got."""
+    sorter = _Sorter(phase, batch)
+    changes = sorter.list_changes()
+    run_for_each(changes, partial(sorter.fill, batch))
+    exclusions.add_exclusions(changes, batch.exclude_systems)
+    report = _report(changes)
+    apply_changes(
+        actor,
+        phase,
+        [each for each in changes if _describe(each)],
+        reason=batch.reason,
+        confirmed=batch.confirmed,
+        last_event=batch.last_event,
+    )
+    return report + sorter.notes
 
 
-def preload_gold(
-    test_set: TestSet,
-    gold: Files,
-    manifests: Files = (),
-    inputs: Files = (),
-    systems: Sequence[str] = (),
+def set_test_set_file(actor: Actor, test_set: TestSet, file: scoring.File, **options: Any) -> None:
+    """Take one pair's manifest from a file that participants download too."""
+    add_test_sets(actor, test_set.phase, Batch([test_set.pair], test_sets=[file], **options))
+
+
+def add_inputs(
+    actor: Actor, test_set: TestSet, files: Files, *, vouched: bool = False, **guards: Any
 ) -> None:
-    """Parse new gold before the transaction that adds it, which holds SQLite's write lock.
-
-    It is read against the manifest that it will have. The transaction reports any problem.
-    """
-    with suppress(Refusal):
-        for file in gold:
-            own = test_set.own_manifest
-            manifest = loading.manifest_named(own) if own else None
-            if manifests:
-                manifest = checks.read_manifest(test_set, manifests[0])
-            elif inputs:
-                manifest = checks.read_manifest_from_inputs(test_set, inputs, systems)
-            checks.read_gold(test_set, file, manifest)
-
-
-def add_inputs(actor: Actor, test_set: TestSet, files: Files, *, vouched: bool = False) -> None:
     """Add inputs, all or nothing. An archive stays packed, but its members are checked for gold."""
-    members = [member for file in files for member in _unpack(file, nested=vouched)]
-    _refuse_gold(test_set.phase, [*files, *members], [], vouched=vouched)
-    with transaction.atomic():
-        _store_inputs(actor, test_set, files)
+    inputs = [NewFile(file) for file in files]
+    members = [member for file in inputs for member in _unpack(file, nested=vouched)]
+    _refuse_gold(test_set.phase, dict.fromkeys([*inputs, *members]), [], vouched=vouched)
+    _refuse_repeated_names(inputs)
+    apply_changes(actor, test_set.phase, [Change(test_set, inputs)], **guards)
 
 
 def set_manifest_from_list(
-    actor: Actor, test_set: TestSet, ids: Sequence[int], systems: Sequence[str] = ()
+    actor: Actor, test_set: TestSet, ids: Sequence[int], systems: Sequence[str] = (), **guards: Any
 ) -> None:
     if len(ids) * len(systems) > limits().rows:
-        raise Refusal(f"A test set has at most {limits().rows:,} values.")
+        raise Refusal(f"A test set has at most {limits().rows:,} values. List fewer.")
     if "systems" in scoring.get_kind(test_set.phase.task.kind).manifest_fields and not systems:
         raise Refusal("Name the MT systems.")
     # By way of a file, so that it is checked as any manifest is.
     manifest = scoring.Manifest(tuple(ids), tuple(sorted({one_line(name) for name in systems})))
     file = scoring.File("the list", scoring.write_manifest(manifest))
-    test_sets.set_manifest_from_file(actor, test_set, file)
+    test_sets.set_manifest_from_file(actor, test_set, file, **guards)
 
 
-def _sort_by_pair(
-    phase: Phase, pairs: list[str], batch: Batch
-) -> tuple[dict[str, _PairFiles], list[str]]:
-    by_pair: dict[str, _PairFiles] = defaultdict(_PairFiles)
-    notes = []
-    for role in ("inputs", "manifests", "documents", "gold"):
-        for file in (member for given in getattr(batch, role) for member in _unpack(given)):
-            if _NOT_DATA.fullmatch(_base_name(file)):
-                notes.append(f"{file.name} was skipped.")
-                continue
-            stated = _stated_pairs(phase, file, role)
-            for pair in _pairs_of(file, stated, pairs):
-                getattr(by_pair[pair], role).append(file)
-            if others := set(stated) - set(map(scoring.pair_key, pairs)):
-                notes.append(f"{file.name} also holds {', '.join(sorted(others))}: not used.")
-    inputs = [file for files in by_pair.values() for file in files.inputs]
-    gold = [file for files in by_pair.values() for file in files.gold]
-    _refuse_gold(phase, inputs, gold, vouched=batch.vouched)
-    return by_pair, notes
+class _Sorter:
+    """Reads a batch's files once, and shares them out among language pairs."""
+
+    def __init__(self, phase: Phase, batch: Batch) -> None:
+        self.phase = phase
+        self.notes: list[str] = []
+        self.existing = {scoring.pair_key(each.pair): each for each in phase.test_sets.all()}
+        self.files = {role: self._list_data(getattr(batch, role)) for role in _ROLES}
+        public = [*self.files["test_sets"], *self.files["inputs"]]
+        _refuse_gold(phase, public, self.files["gold"], vouched=batch.vouched)
+        self.stated = self._read_stated_pairs()
+        # By `pair_key`, the pairs that get files, and why some others get none.
+        self.left_out = {} if batch.pairs else self._find_left_out()
+        self.pairs = {scoring.pair_key(pair): pair for pair in batch.pairs} or self._find_pairs()
+        if not 0 < len(self.pairs) <= MAX_PAIRS:
+            raise Refusal(
+                f"List the language pairs, at most {MAX_PAIRS} of them, or choose a test-set file "
+                "or gold whose rows state them."
+            )
+        self.given: dict[tuple[str, str], list[NewFile]] = defaultdict(list)
+        for role, files in self.files.items():
+            for file in files:
+                for key in self._find_pairs_of(file):
+                    self.given[key, role].append(file)
+
+    def list_changes(self) -> list[Change]:
+        return [
+            Change(self.existing.get(key) or TestSet(phase=self.phase, pair=pair))
+            for key, pair in self.pairs.items()
+        ]
+
+    def fill(self, batch: Batch, change: Change) -> None:
+        """Give the change those of its pair's files that the test set does not have already."""
+        test_set = change.test_set
+        given = {role: self.given[scoring.pair_key(test_set.pair), role] for role in _ROLES}
+        change.inputs = [*given["test_sets"], *given["inputs"]]
+        _refuse_repeated_names(change.inputs)
+        change.documents = _find_only("documents", given["documents"])
+        if source := _find_only("manifest", [*given["test_sets"], *given["manifests"]]):
+            test_sets.take_manifest(change, source)
+            is_same = (test_set.source, test_set.source_pair) == (source.sha256, "")
+            if is_same and test_set.inputs.filter(sha256=source.sha256).exists():
+                change.inputs, change.manifest, change.source = given["inputs"], None, None
+        elif batch.from_inputs:
+            test_sets.derive_manifest(change, batch.systems)
+        gold = _find_only("gold", given["gold"])
+        if gold and (test_set.gold is None or test_set.gold.sha256 != gold.sha256):
+            change.gold = gold
+
+    def _list_data(self, files: Files) -> list[NewFile]:
+        members = [member for file in files for member in _unpack(NewFile(file))]
+        skipped = [each for each in members if _NOT_DATA.fullmatch(each.base_name)]
+        self.notes += [f"{each.name} was skipped." for each in skipped]
+        return [each for each in members if each not in skipped]
+
+    def _read_stated_pairs(self) -> dict[NewFile, dict[str, str]]:
+        """The pairs in the rows of each file, as `pair_key` and spelling."""
+        kind, stated = self.phase.task.kind, {}
+        manifests = loading.list_own_manifests(self.existing.values())
+        for file in (*self.files["test_sets"], *self.files["manifests"]):
+            parts = file.read_test_sets(kind)
+            stated[file] = {scoring.pair_key(pair): pair for pair in parts if pair}
+            manifests += [part.manifest for part in parts.values()]
+        for file in self.files["gold"]:
+            stated[file] = file.parse_gold(kind, manifests).pairs
+        return stated
+
+    def _find_left_out(self) -> dict[str, str]:
+        renamed = {
+            scoring.pair_key(former): f"{former} is now called {each.pair}"
+            for each in self.existing.values()
+            for former in each.former_pairs
+            if scoring.pair_key(former) not in self.existing
+        }
+        retired = {
+            k: f"{each.pair} is retired" for k, each in self.existing.items() if each.retired
+        }
+        return renamed | retired
+
+    def _find_pairs(self) -> dict[str, str]:
+        def stated_by(*roles: str) -> dict[str, str]:
+            found = (self.stated[file] for role in roles for file in self.files[role])
+            return {key: pair for stated in found for key, pair in stated.items()}
+
+        pairs = {key: each.pair for key, each in self.existing.items()}
+        pairs = (stated_by("test_sets", "manifests") | pairs) or stated_by("gold")
+        return {key: pair for key, pair in pairs.items() if key not in self.left_out}
+
+    def _find_pairs_of(self, file: NewFile) -> list[str]:
+        pairs, stated = list(self.pairs.values()), self.stated.get(file)
+        if stated:
+            return self._choose_stated(file, stated)
+        found = mix_ups.find_named_pairs(file.name, pairs)
+        if len(found) > 1:
+            raise Refusal(
+                f"The name of {file.name} fits several pairs: {list_some(found)}. "
+                "Name it after one."
+            )
+        if not found and len(pairs) == 1 and not mix_ups.find_other_pair(file.name, pairs[0]):
+            found = pairs
+        if not found and (named := mix_ups.find_named_pairs(file.name, self.left_out)):
+            return self._choose_stated(file, {key: key for key in named})
+        if not found:
+            told = f"Name {file.name}, or its folder, after one of the pairs: {list_some(pairs)}."
+            if file in self.files["inputs"]:
+                told += " One file with every pair's rows goes under “Test-set file”."
+            raise Refusal(told)
+        return [scoring.pair_key(found[0])]
+
+    def _choose_stated(self, file: NewFile, stated: dict[str, str]) -> list[str]:
+        found = [key for key in stated if key in self.pairs]
+        others = [pair for key, pair in stated.items() if key not in self.pairs]
+        why = "".join(f" {self.left_out[key]}." for key in stated if key in self.left_out)
+        way_out = f"{why} To use a pair, list it under “Language pairs”."
+        if not found:
+            wanted = list_some(list(self.pairs.values()))
+            raise Refusal(f"{file.name} is for {list_some(others)}, and not for {wanted}.{way_out}")
+        if others:
+            self.notes.append(f"{file.name} also holds {list_some(others)}: not used.{way_out}")
+        return found
 
 
-def _unpack(file: scoring.File, *, nested: bool = False) -> list[scoring.File]:
+def _report(changes: Sequence[Change]) -> list[str]:
+    """A line on what each pair gets, with pairs that get the same on one line."""
+    pairs_with = defaultdict(list)
+    for change in changes:
+        pairs_with["; ".join(_describe(change)) or "unchanged"].append(change.test_set.pair)
+    for change in changes:
+        for note in change.manifest.notes if change.manifest else ():
+            pairs_with[note].append(change.test_set.pair)
+    return [f"{', '.join(pairs)}: {line}" for line, pairs in pairs_with.items()]
+
+
+def _describe(change: Change) -> list[str]:
+    test_set = change.test_set
+    done = [] if test_set.pk else ["added"]
+    if change.inputs:
+        done.append(f"inputs {', '.join(file.base_name for file in change.inputs)}")
+    if change.manifest:
+        done.append(f"manifest from {change.source.name if change.source else 'its inputs'}")
+    if change.documents:
+        done.append(f"documents from {change.documents.name}")
+    if change.exclude_systems:
+        done.append(f"{', '.join(sorted(change.exclude_systems))} excluded")
+    if change.gold:
+        version = test_set.gold_versions.count() + 1 if test_set.pk else 1
+        done.append(f"gold version {version} from {change.gold.name}")
+    return done
+
+
+def _unpack(file: NewFile, *, nested: bool = False) -> list[NewFile]:
     """An archive's members, with its name as their folder, since that may name their pair."""
     with refusing():
-        members = scoring.unpack_archive(file, limits(), nested=nested)
+        members = scoring.unpack_archive(file.file, limits(), nested=nested)
     return [
-        member if member is file else replace(member, name=f"{file.name}/{member.name}")
+        file
+        if member is file.file
+        else NewFile(scoring.StreamedFile(f"{file.name}/{member.name}", member.size, member.open))
         for member in members
     ]
 
 
-def _stated_pairs(phase: Phase, file: scoring.File, role: str) -> dict[str, str]:
-    if role not in ("manifests", "gold"):
-        return {}
-    with refusing():
-        manifest = role == "manifests"
-        return scoring.stated_pairs(phase.task.kind, file, manifest=manifest, limits=limits())
+def _find_only(what: str, files: Sequence[NewFile]) -> NewFile | None:
+    if len(files) > 1:
+        names = list_some([file.name for file in files])
+        raise Refusal(f"There are several {what} files: {names}. Send one for each pair.")
+    return files[0] if files else None
 
 
-def _pairs_of(file: scoring.File, stated: dict[str, str], pairs: list[str]) -> list[str]:
-    listed = ", ".join(pairs)
-    if stated:
-        if found := [pair for pair in pairs if scoring.pair_key(pair) in stated]:
-            return found
-        raise Refusal(f"{file.name} is for {', '.join(stated.values())}, and not for {listed}.")
-    found = [pair for pair in pairs if scoring.names_pair(file.name, pair)]
-    # WMT's own files often run the two languages together, as in test20.roen.tsv.
-    words = re.findall("[a-z]+", file.name.lower())
-    found = found or [pair for pair in pairs if pair.lower().replace("-", "") in words]
-    if len(found) > 1:
-        raise Refusal(f"The name of {file.name} fits several pairs: {', '.join(found)}.")
-    if found:
-        return found
-    if len(pairs) == 1 and not re.search(r"(?<![a-z])[a-z]{2}-[a-z]{2}(?![a-z])", file.name):
-        return pairs
-    raise Refusal(f"Name {file.name}, or its folder, after one of the pairs: {listed}.")
-
-
-def _apply_files(actor: Actor, test_set: TestSet, files: _PairFiles, batch: Batch) -> list[str]:
-    single = {"manifest": files.manifests, "documents": files.documents, "gold": files.gold}
-    for what, given in single.items():
-        if len(given) > 1:
-            raise Refusal(f"There are several {what} files: {', '.join(f.name for f in given)}.")
-    done = []
-    if files.inputs:
-        _store_inputs(actor, test_set, files.inputs)
-        done.append(f"inputs {', '.join(map(_base_name, files.inputs))}")
-    if files.manifests:
-        test_sets.set_manifest_from_file(actor, test_set, files.manifests[0])
-        done.append(f"manifest from {files.manifests[0].name}")
-    elif batch.from_inputs:
-        test_sets.set_manifest_from_inputs(actor, test_set, batch.systems)
-        done.append("manifest from its inputs")
-    for file in files.documents:
-        test_sets.set_documents(actor, test_set, file)
-        done.append(f"documents from {file.name}")
-    if batch.exclude_systems:
-        test_sets.set_excluded_systems(actor, test_set, batch.exclude_systems)
-        done.append(f"{', '.join(test_set.exclude_systems)} excluded")
-    for file in files.gold:
-        if test_set.gold is None or test_set.gold.sha256 != _digest(file):
-            gold = test_sets.add_gold(actor, test_set, file, batch.reason)
-            done.append(f"gold version {gold.version} from {file.name}")
-    return done
-
-
-def _store_inputs(actor: Actor, test_set: TestSet, files: Files) -> None:
-    for name, count in Counter(map(_base_name, files)).items():
+def _refuse_repeated_names(inputs: Iterable[NewFile]) -> None:
+    for name, count in Counter(file.base_name for file in inputs).items():
         if count > 1:
             raise Refusal(f"{count} inputs are called {name}. Give each a name of its own.")
-    for file in files:
-        test_sets.add_input(actor, test_set, file)
 
 
-def _refuse_gold(phase: Phase, inputs: Files, new_gold: Files, *, vouched: bool) -> None:
+def _refuse_gold(
+    phase: Phase, inputs: Iterable[NewFile], new_gold: Iterable[NewFile], *, vouched: bool
+) -> None:
     stored = Gold.objects.filter(test_set__phase__task__campaign=phase.task.campaign_id)
     here = stored.filter(test_set__phase=phase)
-    certain = {*here.values_list("sha256", flat=True), *map(_digest, new_gold)}
+    certain = {*here.values_list("sha256", flat=True), *(file.sha256 for file in new_gold)}
     likely = set(stored.values_list("sha256", flat=True))
     for file in inputs:
-        if _digest(file) in certain:
-            raise Refusal(f"{file.name} is gold, and inputs are public.")
-        if not vouched and (_digest(file) in likely or _looks_like_gold(file)):
+        if file.sha256 in certain:
+            raise Refusal(f"{file.name} is gold, and inputs are public. Send it only as gold.")
+        if not vouched and (file.sha256 in likely or _looks_like_gold(file.file)):
             raise Refusal(
                 f"{file.name} looks like gold, and inputs are public. "
                 "Leave it out, or tick that you have checked it."
@@ -250,18 +304,13 @@ def _refuse_gold(phase: Phase, inputs: Files, new_gold: Files, *, vouched: bool)
 def _looks_like_gold(file: scoring.File) -> bool:
     if _GOLD_WORDS.intersection(re.findall("[a-z]+", file.name.lower())):
         return True
+    if file.size > 4 * PROBED_BYTES:
+        with file.open() as stream:
+            file = scoring.File(file.name, stream.read(PROBED_BYTES).rpartition(b"\n")[0])
     # Any kind's, since the tasks of a campaign often share their texts and their folders.
     for kind in scoring.KINDS:
         with suppress(scoring.ScoringError):
-            pair = next(iter(scoring.stated_pairs(kind, file, limits=limits()).values()), None)
-            scoring.read_gold(kind, file, pair=pair, limits=limits())
+            parsed = scoring.parse_gold(kind, file, limits=limits())
+            parsed.read(next(iter(parsed.pairs.values()), None))
             return True
     return False
-
-
-def _base_name(file: scoring.File) -> str:
-    return PurePosixPath(file.name).name
-
-
-def _digest(file: scoring.File) -> str:
-    return sha256(file.data).hexdigest()

@@ -6,32 +6,43 @@ from django.http import FileResponse
 
 import scoring
 from leaderboard.accounts.models import User
-from leaderboard.campaigns import secrecy, test_sets
-from leaderboard.campaigns.loading import open_stored
-from leaderboard.campaigns.models import Gold, StoredFile, TestSet
-from leaderboard.core.http.files import download
+from leaderboard.campaigns import exclusions, secrecy, test_sets
+from leaderboard.campaigns.models import Gold, Phase, StoredFile, TestSet
+from leaderboard.core.http.files import download, download_stored
 from leaderboard.organisers import intake
 from leaderboard.organisers.actions.action import Action, deletion
-from leaderboard.organisers.actions.setup import DELETE
 from leaderboard.organisers.forms import data
 
 
-def _attachment(file: scoring.File) -> FileResponse:
-    return download(PurePosixPath(file.name).name, file.data)
-
-
 def _download(actor: User, stored: StoredFile) -> FileResponse:
-    return _attachment(open_stored(stored))
+    return download_stored(PurePosixPath(stored.name).name, stored.sha256)
 
 
 def _download_gold(actor: User, gold: Gold) -> FileResponse:
-    return _attachment(test_sets.download_gold(actor, gold))
+    return download(PurePosixPath(gold.name).name, test_sets.download_gold(actor, gold).data)
+
+
+def _has_systems(phase: Phase) -> bool:
+    takes_them = "exclude_systems" in scoring.get_kind(phase.task.kind).options
+    return takes_them and any(exclusions.find_pairs_by_system(phase))
 
 
 def _kind(test_set: TestSet) -> scoring.Kind:
     return scoring.get_kind(test_set.phase.task.kind)
 
 
+EXCLUDE_SYSTEMS = Action(
+    "exclude_systems",
+    "Exclude systems in all pairs",
+    exclusions.exclude_everywhere,
+    "An excluded system, such as the reference that metrics compare against, is left out of the "
+    "figures and need not be predicted. Every entry is scored again.",
+    data.PhaseExclusionsForm,
+    lambda phase: {"phase": phase},
+    applies=_has_systems,
+    otherwise="No test set of this phase has MT systems yet. Add the test sets first.",
+    one_row=True,
+)
 MANIFEST_FROM_INPUTS = Action(
     "manifest_from_inputs",
     "Make the manifest from the inputs",
@@ -72,7 +83,6 @@ DROP_DOCUMENTS = Action(
     applies=lambda test_set: test_set.documents,
     otherwise="The test set has no documents file.",
 )
-DELETE_TEST_SET = deletion(test_sets.delete_test_set, DELETE.intro)
 
 # For inputs and uploads. Gold has an action of its own, since its downloads are logged.
 DOWNLOAD = Action("download", "Download", _download, one_row=True)

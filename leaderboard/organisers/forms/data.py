@@ -5,8 +5,14 @@ from typing import Any
 from django import forms
 
 import scoring
+from leaderboard.campaigns import exclusions, loading
+from leaderboard.campaigns.checks import list_some
+from leaderboard.campaigns.models import Phase, TestSet
+from leaderboard.core.forms import MergingForm
 from leaderboard.organisers.forms.fields import (
+    ExcludedIdsField,
     FilesField,
+    LastEventField,
     NamesField,
     OneFileField,
     PairsField,
@@ -14,6 +20,12 @@ from leaderboard.organisers.forms.fields import (
     reason_field,
 )
 
+PUBLIC_REASON = "Once results are published, readers of earlier snapshots see this reason."
+REPLACING = f"Needed where this replaces gold. {PUBLIC_REASON}"
+_TEST_SET_HELP = (
+    "Such as WMT26's test-set.jsonl. It is public: participants download it, and their uploads are "
+    "checked against it."
+)
 _DOCUMENTS_HELP = (
     "A domain and a document name for each segment, one segment a line as in en-de.docs, or a "
     "table with the columns domain and document."
@@ -24,10 +36,11 @@ def _systems_field(help_text: str = "One a line.") -> NamesField:
     return NamesField(label="MT systems", help_text=help_text)
 
 
-def _excluded_field() -> NamesField:
+def _excluded_field(more: str = "") -> NamesField:
     return NamesField(
         label="Excluded systems",
-        help_text="One a line: those left out of the figures, such as the metrics' reference.",
+        help_text="One a line: those left out of the figures, such as the metrics' reference."
+        + more,
     )
 
 
@@ -39,7 +52,30 @@ def _vouching_field() -> forms.BooleanField:
     )
 
 
-class KindForm(forms.Form):
+def confirming_field() -> forms.BooleanField:
+    return forms.BooleanField(
+        label="These files are for this pair",
+        required=False,
+        help_text="Needed only after a warning that a file seems to be another pair's.",
+    )
+
+
+class ReplacingForm(forms.Form):
+    """A form that replaces a test set's file, unless that has changed while it was open."""
+
+    last_event = LastEventField()
+
+
+class ConfirmingForm(forms.Form):
+    """Offers to confirm its files, once they have been refused."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if self.is_bound:
+            self.fields["confirmed"] = confirming_field()
+
+
+class KindForm(ReplacingForm):
     """Asks about MT systems only in a kind of task that has them."""
 
     def __init__(self, *args: Any, kind: scoring.Kind, **options: Any) -> None:
@@ -48,15 +84,20 @@ class KindForm(forms.Form):
             self.fields.pop("systems", None)
             self.fields.pop("exclude_systems", None)
         if gold := self.fields.get("gold"):
-            gold.help_text = f"{kind.gold_help} One file may hold several pairs."
+            gold.help_text = f"{kind.gold_help} One file may hold every pair, and may come later."
 
 
-class TestSetsForm(KindForm):
+class TestSetsForm(ConfirmingForm, KindForm):
     __test__ = False  # Its name would make pytest collect it.
 
+    test_sets = FilesField(label="Test-set file", required=False, help_text=_TEST_SET_HELP)
+    gold = FilesField(label="Gold files", required=False)
+    reason = reason_field(required=False, help_text=REPLACING)
+    exclude_systems = _excluded_field(" Each is excluded in every pair that has it.")
     pairs = PairsField(
         label="Language pairs",
-        help_text="Like en-de, ro-en. Leave it empty to add files to the pairs already there.",
+        help_text="Like en-de, ro-en. Leave it empty for the pairs that are there already, or "
+        "that the rows of the files state.",
     )
     inputs = FilesField(
         label="Input files", required=False, help_text="Public: participants download these."
@@ -74,13 +115,17 @@ class TestSetsForm(KindForm):
         help_text="Tables of segment ids, with systems or token counts where the task has them.",
     )
     documents = FilesField(label="Documents files", required=False, help_text=_DOCUMENTS_HELP)
-    exclude_systems = _excluded_field()
-    gold = FilesField(label="Gold files", required=False)
-    reason = reason_field(required=False, help_text="Needed where this replaces gold.")
 
 
-class InputsForm(forms.Form):
+class InputsForm(ConfirmingForm, ReplacingForm):
     files: Any = FilesField(label="Input files", help_text="A file replaces any of the same name.")
+    vouched = _vouching_field()
+
+
+class TestSetFileForm(ConfirmingForm, ReplacingForm):
+    __test__ = False
+
+    file = OneFileField(label="Test-set file", help_text=_TEST_SET_HELP)
     vouched = _vouching_field()
 
 
@@ -88,7 +133,7 @@ class ManifestFromInputsForm(KindForm):
     systems = _systems_field()
 
 
-class ManifestFileForm(forms.Form):
+class ManifestFileForm(ConfirmingForm, ReplacingForm):
     file = OneFileField(
         label="Manifest file",
         help_text="A table with the column segment, and system or tokens where the task has them.",
@@ -98,36 +143,87 @@ class ManifestFileForm(forms.Form):
 class ManifestListForm(KindForm):
     ids = SegmentIdsField(
         label="Segment ids",
-        help_text="Numbers and ranges in the test set's order, like 0-999 or 3, 8, 10-20.",
+        help_text="Numbers and ranges in the test set's order, like 0-999 or 3, 8, 10-20. Ids "
+        "that are text need a file.",
     )
     systems = _systems_field()
 
 
-class ExcludedSystemsForm(forms.Form):
+def fit_exclusion_fields(test_set: TestSet, systems: Any = None, ids: Any = None) -> None:
+    """Tell the fields of excluded systems and segments which ones the test set has."""
+    manifest = loading.manifest_named(test_set.manifest) if test_set.manifest else None
+    if systems:
+        systems.known = {*test_set.exclude_systems, *(manifest.systems if manifest else ())}
+    if ids:
+        ids.manifest = manifest
+
+
+class ExcludedSystemsForm(MergingForm, forms.Form):
     systems = _excluded_field()
 
+    def __init__(self, *args: Any, test_set: TestSet, **options: Any) -> None:
+        super().__init__(*args, initial={"systems": test_set.exclude_systems}, **options)
+        fit_exclusion_fields(test_set, systems=self.fields["systems"])
 
-class ExcludedSegmentsForm(forms.Form):
-    ids = SegmentIdsField(
+
+class ExcludedSegmentsForm(MergingForm, forms.Form):
+    ids = ExcludedIdsField(
         label="Excluded segments",
         required=False,
-        help_text="Ids and ranges, like 220, 304-306. They must be predicted, but are left out of "
-        "the figures.",
+        help_text="Ids and ranges, like 220, 304-306, or ids that are text, one a line. They must "
+        "be predicted, but are left out of the figures.",
     )
 
+    def __init__(self, *args: Any, test_set: TestSet, **options: Any) -> None:
+        super().__init__(*args, initial={"ids": test_set.exclude_segments}, **options)
+        fit_exclusion_fields(test_set, ids=self.fields["ids"])
 
-class DocumentsForm(forms.Form):
+
+class _SystemsField(forms.MultipleChoiceField):
+    def valid_value(self, value: str) -> bool:
+        """The lists may have changed since the page was opened. The service checks the names."""
+        return True
+
+
+class PhaseExclusionsForm(forms.Form):
+    def __init__(self, *args: Any, phase: Phase, **options: Any) -> None:
+        super().__init__(*args, **options)
+        everywhere = len(phase.active_test_sets)
+        counted, excluded = exclusions.find_pairs_by_system(phase)
+        for name, label, systems in (
+            ("include", "Excluded now. Count again:", excluded),
+            ("exclude", "Counted now. Exclude:", counted),
+        ):
+            choices = [
+                (system, system if len(pairs) == everywhere else f"{system}, in {list_some(pairs)}")
+                for system, pairs in systems.items()
+            ]
+            if choices or self.is_bound:
+                self.fields[name] = _SystemsField(
+                    label=label,
+                    choices=choices,
+                    required=False,
+                    widget=forms.CheckboxSelectMultiple,
+                )
+
+
+class DocumentsForm(ConfirmingForm, ReplacingForm):
     file = OneFileField(label="Documents file", help_text=_DOCUMENTS_HELP)
 
 
-class GoldForm(forms.Form):
+class GoldForm(ConfirmingForm, ReplacingForm):
     file = OneFileField(label="Gold file")
 
     def __init__(self, *args: Any, replacing: bool, **options: Any) -> None:
         super().__init__(*args, **options)
         if replacing:
-            self.fields["reason"] = reason_field(label="Reason for replacing it")
+            # The service requires it, after saying whether the page had seen that gold at all.
+            reason = reason_field(
+                required=False, label="Reason for replacing it", help_text=PUBLIC_REASON
+            )
+            reason.widget.attrs["required"] = True
+            self.fields = {"file": self.fields["file"], "reason": reason} | self.fields
 
 
 class UseGoldForm(forms.Form):
-    reason = reason_field(required=False, help_text="The audit log keeps it.")
+    reason = reason_field(required=False, help_text=f"The audit log keeps it. {PUBLIC_REASON}")

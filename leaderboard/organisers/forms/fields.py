@@ -1,6 +1,7 @@
 """Fields that several of the organiser's forms have."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 from django import forms
@@ -8,6 +9,7 @@ from django.core.exceptions import ValidationError
 
 import scoring
 from leaderboard.accounts.models import User
+from leaderboard.campaigns.unseen import find_last_event
 from leaderboard.core.errors import Refusal
 from leaderboard.core.http.files import limits, received
 
@@ -44,7 +46,9 @@ class OneFileField(FilesField):
 class NamesField(forms.CharField):
     """Cleans to a list without repeats. Names are separated by lines or commas."""
 
-    separators = r"[\n\r,]"
+    separators = ","
+    # A line that is one of these is not cut at its commas.
+    known: Collection[str] = ()
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**{"widget": forms.Textarea({"rows": 3}), "required": False, **options})
@@ -53,7 +57,11 @@ class NamesField(forms.CharField):
         return "\n".join(value) if isinstance(value, list) else value
 
     def clean(self, value: Any) -> list[str]:
-        names = (name.strip() for name in re.split(self.separators, super().clean(value)))
+        names = (
+            name.strip()
+            for line in map(str.strip, super().clean(value).splitlines())
+            for name in ([line] if line in self.known else re.split(self.separators, line))
+        )
         return list(dict.fromkeys(filter(None, names)))
 
 
@@ -70,7 +78,7 @@ class SegmentIdsField(forms.CharField):
     def prepare_value(self, value: Any) -> Any:
         return ", ".join(map(str, value)) if isinstance(value, list) else value
 
-    def clean(self, value: Any) -> list[int]:
+    def clean(self, value: Any) -> list[Any]:
         ids: list[int] = []
         for word in re.findall(r"[^\s,;]+", super().clean(value)):
             match = _RANGE.fullmatch(word)
@@ -78,13 +86,44 @@ class SegmentIdsField(forms.CharField):
             if not span:
                 raise ValidationError(f"“{word[:40]}” is neither a number nor a range like 0-999.")
             if len(ids) + len(span) > limits().rows:
-                raise ValidationError(f"A test set has at most {limits().rows:,} segments.")
+                raise ValidationError(
+                    f"A test set has at most {limits().rows:,} segments. List fewer."
+                )
             ids += span
         if self.required and not ids:
             raise ValidationError("Give at least one segment id.")
         if len(set(ids)) < len(ids):
-            raise ValidationError("A segment id is listed twice.")
+            raise ValidationError("A segment id is listed twice. List each once.")
         return ids
+
+
+class ExcludedIdsField(SegmentIdsField):
+    """Takes ids that are text too, one a line. Set `manifest` where the test set has one."""
+
+    manifest: scoring.Manifest | None = None
+
+    def prepare_value(self, value: Any) -> Any:
+        if isinstance(value, list) and any(isinstance(each, str) for each in value):
+            return "\n".join(value)
+        return super().prepare_value(value)
+
+    def clean(self, value: Any) -> list[Any]:
+        text = forms.CharField.clean(self, value)
+        if self.manifest.has_text_ids if self.manifest else any(map(str.isalpha, text)):
+            names = NamesField()
+            names.known = set(map(str, self.manifest.segments)) if self.manifest else ()
+            return names.clean(text)
+        return super().clean(value)
+
+
+class LastEventField(forms.IntegerField):
+    """Hidden. It tells the service which changes the page has seen; see `campaigns.unseen`."""
+
+    def __init__(self) -> None:
+        super().__init__(required=False, widget=forms.HiddenInput, min_value=0, max_value=2**62)
+
+    def prepare_value(self, value: Any) -> int:
+        return find_last_event()
 
 
 class UsernameField(forms.CharField):

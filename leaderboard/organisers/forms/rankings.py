@@ -112,13 +112,34 @@ class TaskForm(NamedForm):
         help_text="It ranks the boards, unless a protocol is chosen.",
     )
     mean = _mean_field()
+    coverage = forms.ChoiceField(
+        label="Gold with gaps",
+        choices=[
+            ("", "As the protocol does, or else complete coverage"),
+            ("complete", "Complete coverage: only segments rated for every system"),
+            ("pairwise", "Pairwise coverage: each two systems on the segments rated for both"),
+        ],
+        required=False,
+        help_text="Choose pairwise coverage where few segments are rated for every system.",
+    )
+    ratings = forms.ChoiceField(
+        label="Repeated ratings",
+        choices=[
+            ("", "As the protocol does, or else standardised"),
+            ("standardised", "Standardised by annotator, then averaged"),
+            ("raw", "Raw: their plain mean"),
+        ],
+        required=False,
+        help_text="For gold that gives each annotator's ratings.",
+    )
     mqm_weights = MqmWeightsField()
 
     class Meta:
         model = Task
         fields = [
             *("name", "slug", "kind", "protocol", "primary", "mean", "description"),
-            *("systems_per_team", "resamples", "permutations", "seed", "mqm_weights"),
+            *("systems_per_team", "resamples", "permutations", "seed"),
+            *("coverage", "ratings", "mqm_weights"),
         ]
         help_texts = {
             **MARKDOWN_HELP,
@@ -128,7 +149,7 @@ class TaskForm(NamedForm):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        for name in ("permutations", "mqm_weights"):
+        for name in ("permutations", "coverage", "ratings", "mqm_weights"):
             kinds = [kind.name for kind in scoring.KINDS.values() if name in kind.options]
             self.fields[name].widget.attrs["data-kinds"] = " ".join(kinds)
         task = self.instance
@@ -145,6 +166,9 @@ class TaskForm(NamedForm):
                 # Whoever picks a protocol wants its figure, and not the mean that was there.
                 data["mean"] = ""
             _spell_primary(self, data["kind"], data.get("protocol", ""))
+            for name in {"coverage", "ratings"} - set(scoring.get_kind(data["kind"]).options):
+                # The page hides these for such a kind, so nobody could mend them.
+                data[name] = ""
         return data
 
 

@@ -9,15 +9,18 @@ from django.shortcuts import get_object_or_404
 
 import scoring
 from leaderboard.campaigns import loading, test_sets
-from leaderboard.campaigns.models import TestSet
+from leaderboard.campaigns.models import Phase, TestSet
 from leaderboard.organisers import intake, selectors
 from leaderboard.organisers.actions import data as actions
 from leaderboard.organisers.actions.warnings import warnings_about
 from leaderboard.organisers.forms import data
+from leaderboard.organisers.stamps import STAMP, refuse_unseen_change
 from leaderboard.organisers.views.base import (
     PAGE_SIZE,
     Request,
     Response,
+    ask_to_confirm,
+    bind_action,
     bind_form,
     organiser_action,
     organiser_page,
@@ -26,7 +29,7 @@ from leaderboard.organisers.views.base import (
     submit_form,
 )
 from leaderboard.organisers.views.phases import progress_context
-from leaderboard.submissions.models import Status
+from leaderboard.submissions.models import PENDING, Status
 
 _MANIFEST_SET = "The manifest is set."
 
@@ -63,15 +66,27 @@ def test_set(request: Request, test_set: TestSet) -> Response:
         manifest=loading.manifest_named(test_set.manifest) if test_set.manifest else None,
         versions=test_set.gold_versions.select_related("uploaded_by").order_by("-version"),
         waiting=entries.filter(status=Status.WAITING).count(),
+        checking=entries.filter(status__in=PENDING).count(),
+        has_siblings=test_set.phase.test_sets.count() > 1,
         misfits=entries.filter(misfit=True).order_by("-pk")[:PAGE_SIZE],
         warnings=warnings_about(test_set),
         **progress_context(request, test_set),
     )
 
 
+@organiser_page
+def excluded_systems(request: Request, phase: Phase) -> Response:
+    action = actions.EXCLUDE_SYSTEMS
+    form = bind_action(request, action, phase)
+    if report := submit_form(form, action.run, request.user, phase):
+        return redirect_with_message(request, "\n".join(report), phase)
+    return ask_to_confirm(request, action, phase, form=form, button="Save")
+
+
 @organiser_action
 def remove_input(request: Request, test_set: TestSet, input_id: int) -> Response:
     stored = get_object_or_404(test_set.inputs, pk=input_id)
+    refuse_unseen_change(request.POST.getlist(STAMP), stored)
     actions.REMOVE_INPUT.run(request.user, stored)
     return redirect_with_message(request, f"{stored.name} is removed.", test_set)
 
@@ -117,7 +132,7 @@ def _offer_forms(test_set: TestSet, kind: scoring.Kind) -> Iterator[_Offer]:
         data.ExcludedSegmentsForm,
         test_sets.set_excluded_segments,
         "The excluded segments are saved.",
-        {"initial": {"ids": test_set.exclude_segments}},
+        {"test_set": test_set},
     )
     if "exclude_systems" in kind.options:
         yield _Offer(
@@ -125,11 +140,12 @@ def _offer_forms(test_set: TestSet, kind: scoring.Kind) -> Iterator[_Offer]:
             data.ExcludedSystemsForm,
             test_sets.set_excluded_systems,
             "The excluded systems are saved.",
-            {"initial": {"systems": test_set.exclude_systems}},
+            {"test_set": test_set},
         )
     yield _Offer(
         "from_file", data.ManifestFileForm, test_sets.set_manifest_from_file, _MANIFEST_SET
     )
+    yield _Offer("source", data.TestSetFileForm, intake.set_test_set_file, _MANIFEST_SET)
     makers = {"from_inputs": actions.MANIFEST_FROM_INPUTS, "from_list": actions.MANIFEST_FROM_LIST}
     for name, action in makers.items():
         if action.form and action.applies(test_set):

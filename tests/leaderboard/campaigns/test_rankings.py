@@ -61,11 +61,11 @@ def test_a_protocol_brings_its_primary_and_a_mean_is_respelt():
 @pytest.mark.parametrize(
     ("kind", "changes", "cause"),
     [
-        ("sentence", {"protocol": "wmt24"}, "protocol: "),
-        ("metrics", {"primary": "spa+bleu"}, "primary: .*bleu"),
-        ("sentence", {"primary": "pearson+mae"}, "primary: "),
+        ("sentence", {"protocol": "wmt24"}, "Protocol: "),
+        ("metrics", {"primary": "spa+bleu"}, "Primary figure: .*bleu"),
+        ("sentence", {"primary": "pearson+mae"}, "Primary figure: "),
         ("sentence", {"mqm_weights": {"major": 1}}, "takes no MQM ratings"),
-        ("metrics", {"mqm_weights": {"major": -1}}, "mqm weights: .*major"),
+        ("metrics", {"mqm_weights": {"major": -1}}, "MQM weights: .*major"),
     ],
 )
 def test_a_bad_ranking_is_refused_with_its_cause(kind, changes, cause):
@@ -141,7 +141,7 @@ def test_a_phase_defines_each_pairs_board_overall_the_named_ones_and_public():
         ({"slug": "2nd"}, "start with a letter"),
         ({"slug": "taken"}, "already has a board"),
         ({"pairs": ["en-cs"]}, "no language pair en-cs. It has en-de, zh-en"),
-        ({"primary": "pearson"}, "primary: .*pearson"),
+        ({"primary": "pearson"}, "Primary figure: .*pearson"),
         ({"domain": "law"}, "on en-de: there is no domain “law”. It has news, speech"),
     ],
 )

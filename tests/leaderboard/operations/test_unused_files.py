@@ -40,10 +40,12 @@ OTHER_DIGESTS = {
     "standings.Ranking.digest",
     "standings.Snapshot.digest",
     "standings.Stability.competitors",
+    "submissions.Entry.checked_manifest",
     "submissions.Entry.scoring_key",
     # Only a key: the arrays of a manifest that no test set has are never read.
     "submissions.ParsedPredictions.manifest",
     "submissions.ParsedPredictions.optional_cells",
+    "submissions.ParsedPredictions.values_digest",
     "submissions.Result.settings_digest",
     "submissions.Submission.files_digest",
     "teams.Invitation.code",
@@ -70,6 +72,7 @@ def test_every_column_that_can_hold_a_sha256_is_a_known_reference_or_known_not_t
         for model in apps.get_models()
         for field in model._meta.fields
         if field.max_length == 64 or "sha256" in field.name or hasattr(field, "storage")
+        if not field.name.endswith("_zone")
     }
 
     assert columns - OTHER_DIGESTS == references
@@ -157,6 +160,14 @@ def test_a_database_that_refers_to_no_file_deletes_none(phase):
     tidy()
 
     assert tidy_after(hours=25) == before != set()
+
+
+def test_the_files_of_a_sites_last_campaign_go_when_it_is_deleted(phase):
+    with unused_files.marking_released_files():
+        phase.task.campaign.delete()
+
+    assert tidy_after(hours=23)
+    assert not tidy_after(hours=2)
 
 
 def test_zero_hours_keeps_every_file(settings):

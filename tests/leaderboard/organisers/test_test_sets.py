@@ -85,11 +85,13 @@ def test_many_test_sets_come_from_archives_by_the_names_of_files_and_folders():
 
 def test_one_gold_file_serves_the_pairs_in_its_rows_and_sending_it_again_changes_nothing():
     make_phase(pairs=[])
-    rows = [f"{lp}\t{n}\t{n * len(lp) % 7}" for lp in ("en-de", "ro-en", "en-zh") for n in range(9)]
+    rows = [
+        f"{lp}\t{n}\t{n * ord(lp[-1]) % 11}" for lp in ("en-de", "ro-en", "en-zh") for n in range(9)
+    ]
     file = text_file(["lp\tsegment\tscore", *rows], "all.tsv")
     page = send(as_owner(), ADD, pairs="en-de ro-en", gold=file)
     assert "all.tsv also holds" in page and Gold.objects.count() == 2
-    assert "en-de: unchanged" in send(as_owner(), ADD, gold=file)
+    assert "en-de, ro-en: unchanged" in send(as_owner(), ADD, gold=file)
     assert Gold.objects.count() == 2
 
 
@@ -195,7 +197,7 @@ def test_wrong_gold_is_refused_with_its_line_and_new_gold_needs_a_reason():
     make_phase()
     client, broken = as_owner(), text_file([0.1, 0.2, "oops", 0.4])
     assert "line 3" in send(client, TEST_SET, do="gold", file=broken, reason="Fix.")
-    assert "required" in send(client, TEST_SET, do="gold", file=gold("new.txt", 1))
+    assert "Give a reason" in send(client, TEST_SET, do="gold", file=gold("new.txt", 1))
     assert Gold.objects.count() == 1
 
 
@@ -343,15 +345,14 @@ def test_gold_downloads_as_it_was_uploaded_and_the_log_says_who_took_it():
 @pytest.mark.parametrize("way", ["page", "batch", "test set in the panel", "gold in the panel"])
 def test_new_gold_is_parsed_once_and_outside_any_transaction(monkeypatch, way):
     test_set, client = make_phase(gold=False).test_sets.get(), as_owner()
-    outside, depths, read_gold = len(connection.atomic_blocks), [], scoring.read_gold
+    outside, depths, parse_gold = len(connection.atomic_blocks), [], scoring.parse_gold
 
     def counting(*args, **options):
         depths.append(len(connection.atomic_blocks))
-        return read_gold(*args, **options)
+        return parse_gold(*args, **options)
 
-    monkeypatch.setattr(scoring, "read_gold", counting)
-    # Other gold each time, or it would be found parsed already.
-    file = synthetic_file(gold_seed=1000 + len(way), name="en-de.txt")
+    monkeypatch.setattr(scoring, "parse_gold", counting)
+    file = synthetic_file(name="en-de.txt")
     if way == "page":
         send(client, TEST_SET, do="gold", file=file)
     elif way == "batch":

@@ -1,0 +1,51 @@
+"""A file that an organiser sends, which may be large and serve many test sets."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import scoring
+from leaderboard.campaigns import checks, loading
+from leaderboard.core.errors import refusing
+from leaderboard.core.http.files import limits
+from leaderboard.core.storage import blobs
+
+
+class NewFile:
+    """It is hashed, parsed and stored at most once. Its methods raise `Refusal`."""
+
+    def __init__(self, file: scoring.File, within: scoring.Limits | None = None) -> None:
+        self.file = file
+        self.name = file.name
+        self.base_name = checks.input_name(file.name)
+        # Whether its rows state their pairs. It is known once the file has been read.
+        self.states_pairs = False
+        self._limits = within or limits()
+        self._gold: scoring.GoldFile | None = None
+        self._parts: dict[str, scoring.PairInputs] | None = None
+        self._is_stored = False
+
+    @cached_property
+    def sha256(self) -> str:
+        return blobs.hash_file(self.file)
+
+    def store(self) -> None:
+        if not self._is_stored:
+            blobs.store_file(self.file)
+            self._is_stored = True
+
+    def parse_gold(self, kind: str, manifests: Iterable[scoring.Manifest]) -> scoring.GoldFile:
+        """`manifests` are those of the test sets that it may be for."""
+        if self._gold is None:
+            with refusing():
+                self._gold = loading.parse_gold(kind, self.file, manifests, self._limits)
+            self.states_pairs = bool(self._gold.pairs)
+        return self._gold
+
+    def read_test_sets(self, kind: str) -> dict[str, scoring.PairInputs]:
+        """Each pair's part by its spelling in the file, or one under "" if it states no pair."""
+        if self._parts is None:
+            texts, within = loading.shows_texts(kind), self._limits
+            with refusing():
+                self._parts = scoring.read_test_sets(kind, self.file, texts=texts, limits=within)
+            self.states_pairs = "" not in self._parts
+        return self._parts
