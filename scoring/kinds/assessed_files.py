@@ -6,7 +6,9 @@ import numpy as np
 
 from scoring.data import File, Target
 from scoring.formats import alignment, gold, ratings, samples
+from scoring.formats.names import quote
 from scoring.formats.problems import Ints, Problems
+from scoring.formats.tables.columns import normal
 from scoring.formats.tables.rows import Rows
 
 
@@ -26,7 +28,15 @@ def keep_assessments(
     kept = (cells >= 0) & gold.find_rated(rows)
     if not kept.any():
         problems.stop("nothing of the test set is rated in the file")
-    return rows.take(kept), cells[kept]
+    rows = rows.take(kept)
+    spellings: dict[str, str] = {}
+    for name in rows.present("system"):
+        if (first := spellings.setdefault(normal(name), name)) != name:
+            notes.append(
+                f"Warning: {quote(first)} and {quote(name)} count as two systems: check them."
+            )
+            break
+    return rows, cells[kept]
 
 
 def write_cell_table(

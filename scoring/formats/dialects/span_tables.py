@@ -4,6 +4,7 @@ WMT25's span file and WMT23's gold are such tables.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -25,7 +26,8 @@ _MAX_ABOVE = 8
 
 
 def detect_table(head: Head) -> Layout | None:
-    layout = table.detect(head)
+    """Recognise a header. No one column is the value, so none is looked for."""
+    layout = table.detect(replace(head, schema=replace(head.schema, values=None)))
     if layout is None:
         return None
     if head.schema.values and (missing := [role for role in LISTS if role not in layout.roles]):
@@ -36,8 +38,7 @@ def detect_table(head: Head) -> Layout | None:
             layout.start - 1,
         )
     is_wmt23 = set(map(normal, layout.fields)) >= _WMT23_NAMES
-    unquotes = layout.delimiter == "\t" and not is_wmt23
-    return replace(layout, convert=partial(_convert_lists, head.schema.purpose, unquotes))
+    return _with_lists(head, layout, layout.header or "", is_wmt23=is_wmt23)
 
 
 def detect_wmt23(head: Head) -> Layout | None:
@@ -48,8 +49,9 @@ def detect_wmt23(head: Head) -> Layout | None:
         above = next((at for at, row in enumerate(rows[:_MAX_ABOVE]) if _starts_row(row)), None)
         if above is not None and mostly(rows[above:], fits):
             size, warnings = wmt_qe.read_size_header(head, above)
-            return Layout(
-                head.body[above][0],
+            number, line = head.body[above]
+            layout = Layout(
+                number,
                 delimiter,
                 _WMT23_ROLES,
                 {role: at for at, role in enumerate(_WMT23_ROLES) if role in head.schema.roles},
@@ -57,8 +59,8 @@ def detect_wmt23(head: Head) -> Layout | None:
                 official=True,
                 size=size,
                 warnings=warnings,
-                convert=partial(_convert_lists, head.schema.purpose, False),
             )
+            return _with_lists(head, layout, line, is_wmt23=True)
     return None
 
 
@@ -89,11 +91,22 @@ def _is_wmt23_row(head: Head, row: list[str]) -> bool:
     return bare(row[4]).lstrip("[-")[:1].isdigit() and bare(row[5]).lstrip("[-")[:1].isdigit()
 
 
-def _convert_lists(purpose: Purpose, unquotes: bool, block: Block, faults: Faults) -> Block:
-    """WMT23's scorer measures a translation with its quoting on, and WMT25's without."""
-    if unquotes and (texts := block.columns.get("translation")):
-        plain = Column(list(map(unquote, texts.cells)))
-        block = replace(block, columns={**block.columns, "translation": plain})
-    if purpose is Purpose.MANIFEST:
-        return block
-    return convert_spans(LISTS, read_lists, purpose is Purpose.GOLD, block, faults)
+def _with_lists(head: Head, layout: Layout, first_line: str, *, is_wmt23: bool) -> Layout:
+    """Add the parsing of the three lists, and of translations that are quoted between tabs."""
+    purpose = head.schema.purpose
+    take_quoting_off: Callable[[str], str] | None = None
+    if layout.delimiter == "\t" and first_line.startswith('"'):
+        take_quoting_off = bare
+    elif layout.delimiter == "\t" and not is_wmt23:
+        # WMT23's scorer measures a translation with its quoting on, and WMT25's without.
+        take_quoting_off = unquote
+
+    def convert(block: Block, faults: Faults) -> Block:
+        if take_quoting_off and (texts := block.columns.get("translation")):
+            plain = Column(list(map(take_quoting_off, texts.cells)))
+            block = replace(block, columns={**block.columns, "translation": plain})
+        if purpose is Purpose.MANIFEST:
+            return block
+        return convert_spans(LISTS, read_lists, purpose is Purpose.GOLD, block, faults)
+
+    return replace(layout, convert=convert)

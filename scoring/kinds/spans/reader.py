@@ -31,7 +31,6 @@ class _SpanLists(Scores):
     """Names the value in messages. The formats of spans parse their own columns."""
 
     name = "error span"
-    own_names = "starts ends severities startindices startid startids"
     is_number = False
 
 
