@@ -4,7 +4,8 @@
 
 CHECKOUT is a clone of github.com/sted19/span-mt-metrics-eval, which needs only NumPy and SciPy.
 The campaign is synthetic and of WMT26's size. Both sides start from parsed spans in their own
-types, and are timed in processor seconds. Ours computes all nine figures each time.
+types, and are timed in processor seconds. Ours computes all nine figures, and the library only
+`mpp`. Its `char` is far slower, so that is compared on the first pair alone, and not timed.
 """
 
 import argparse
@@ -79,7 +80,10 @@ def run_peer(
     sums = (1 / np.bincount(cells)[cells]) @ np.array(terms)
     if family == "char":
         sums = [sums[0], sums[0] + sums[1], sums[0], sums[0] + sums[2]]
-    return seconds, {"precision": sums[0] / sums[1], "recall": sums[2] / sums[3]}
+    return seconds, {
+        f"{family}_precision": sums[0] / sums[1],
+        f"{family}_recall": sums[2] / sums[3],
+    }
 
 
 def main() -> None:
@@ -95,22 +99,21 @@ def main() -> None:
     ours, scores = time_best(
         lambda: [scoring.score(*pair, SETTINGS) for pair in pairs], options.repeats
     )
-    theirs, difference = dict.fromkeys(PEER_OPTIONS, 0.0), 0.0
+    theirs, differences = 0.0, []
     for pair, own in zip(pairs, scores, strict=True):
-        for family in PEER_OPTIONS:
-            seconds, figures = run_peer(peer, family, *pair, options.repeats)
-            theirs[family] += seconds
-            for measure, value in figures.items():
-                difference = max(difference, abs(value - own.figures[f"{family}_{measure}"]))
+        seconds, figures = run_peer(peer, "mpp", *pair, options.repeats)
+        theirs += seconds
+        if pair is pairs[0]:
+            figures |= run_peer(peer, "char", *pair, repeats=1)[1]
+        differences += [abs(value - own.figures[name]) for name, value in figures.items()]
 
     ranked = [np.delete(gold.values, gold.manifest.systems.index(HUMAN), 0) for gold, _ in pairs]
     count, rated = sum(each.size for each in ranked), sum((each >= 0).sum() for each in ranked)
     print(f"{len(pairs)} pairs, {count:,} ranked translations, {rated / count:.0%} rated")
     print(f"mtboard, all three families: {ours:.3f} s")
-    for label, seconds in (("mpp alone", theirs["mpp"]), ("mpp and char", sum(theirs.values()))):
-        print(f"library, {label}: {seconds:.2f} s, {seconds / ours:.0f} times as long")
-    print(f"largest difference in a precision or recall: {difference:.1e}")
-    if difference > 1e-9 or theirs["mpp"] < TARGET * ours:
+    print(f"library, mpp alone: {theirs:.2f} s, {theirs / ours:.0f} times as long")
+    print(f"largest difference in a precision or recall: {max(differences):.1e}")
+    if max(differences) > 1e-9 or theirs < TARGET * ours:
         sys.exit(f"The figures must agree, and ours be {TARGET} times as fast.")
 
 

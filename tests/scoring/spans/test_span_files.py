@@ -206,7 +206,7 @@ def test_late_gold_is_laid_onto_the_manifest_with_an_assessment_for_each_annotat
     gold = scoring.read_gold("spans", file(header, *rows), manifest=wmt26)
     assert np.array_equal(gold.values, [[np.nan, 0.5], [np.nan] * 2], equal_nan=True)
     without_annotators = (line.partition(",")[2] for line in (header, *rows))
-    with pytest.raises(ScoringError, match="line 3: .* is repeated from line 2"):
+    with pytest.raises(ScoringError, match=r"line 3: .* is repeated from line 2"):
         scoring.read_gold("spans", file(*without_annotators), manifest=wmt26)
 
 
