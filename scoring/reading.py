@@ -39,7 +39,7 @@ from scoring.formats.names import (
     names_pair,
     pair_key,
 )
-from scoring.formats.pairs import files_of_one_pair, pairs_in
+from scoring.formats.pairs import files_of_one_pair, pairs_in, refuse_stray_rows
 from scoring.formats.reader import GoldOptions, Reader
 from scoring.formats.tables.layout import Purpose
 from scoring.formats.tables.rows import Rows
@@ -272,6 +272,7 @@ def read_test_sets(
     reader = _get_reader(kind)
     roles = test_sets.DOCUMENT_ROLES + (test_sets.TEXT_ROLES if texts else ())
     files = reader.parse([file], Purpose.MANIFEST, limits, more_roles=roles)
+    refuse_stray_rows(files, [])
     return {
         pair: test_sets.read_pair(reader, files_of_one_pair(files, pair), limits)
         for pair in pairs_in(files).values() or [""]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 
@@ -35,12 +34,13 @@ def read_pair(reader: Reader, files: Sequence[Rows], limits: Limits) -> PairInpu
     rows = ids.settle(pairs.only_file(files), None, limits.segment_id)
     manifest = reader.read_manifest(rows, limits)
     manifests.check_size(rows.file, manifest, limits)
-    documents = None
-    with suppress(ScoringError):
-        documents = documents_of(rows, manifest)
-    return PairInputs(
-        manifest, documents, find_texts(files, manifest, limits), rows.layout.warnings
-    )
+    documents, notes = None, rows.layout.warnings
+    if any(filter(None, rows.present("domain") + rows.present("document"))):
+        try:
+            documents = documents_of(rows, manifest)
+        except ScoringError as error:
+            notes += (f"Warning: the domains and documents are left out: {error.problems[0]}.",)
+    return PairInputs(manifest, documents, find_texts(files, manifest, limits), notes)
 
 
 def find_texts(files: Sequence[Rows], manifest: Manifest, limits: Limits) -> Texts | None:

@@ -63,6 +63,7 @@ def detect_unknown_names(head: Head) -> Layout | None:
             header = read_header(head, place, delimiter)
             width = len(header.names)
             is_row = any(is_value(name) or values.fits(name) for name in header.names)
+            is_row = is_row or any(map(head.schema.is_text_id, header.names))
             if is_row or not 1 < width <= MAX_COLUMNS:
                 continue
             rows = [split(line, delimiter) for _, line in head.lines[place + 1 :]]
@@ -70,7 +71,12 @@ def detect_unknown_names(head: Head) -> Layout | None:
             if fitting[0] and 2 * sum(fitting) > len(rows) and not _has_one_value(head, place + 1):
                 return replace(layout_under(head, header), guessed=True)
         name = bare(head.lines[place][1].strip("\t ,;"))
-        if _starts_with_value(name) or any(map(is_value, re.split("[\t,;]", name))):
+        cells = re.split("[\t,;]", name)
+        if (
+            _starts_with_value(name)
+            or any(map(is_value, cells))
+            or head.schema.is_text_id(cells[0])
+        ):
             return None
         if name[:1].isalpha() and _has_one_value(head, place + 1):
             return replace(layout_under(head, Header(place, WHOLE_LINE, [name])), guessed=True)

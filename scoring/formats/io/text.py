@@ -12,7 +12,7 @@ import numpy as np
 from charset_normalizer import CharsetMatch, from_bytes
 
 from scoring.data import File, Limits
-from scoring.formats.io.streams import CHUNK_BYTES, MAX_IN_MEMORY, read_chunks, read_part
+from scoring.formats.io.streams import CHUNK_BYTES, read_chunks, read_part
 from scoring.formats.problems import ONE_PAIR_MEND, refuse, size_label
 
 _BLOCK = 2**18
@@ -125,7 +125,7 @@ def _read_line_start(stream: IO[bytes], size: int) -> bytes:
 def read_text(file: File, limits: Limits) -> Text:
     """Decode a file, and refuse it if it is binary, empty or has too many lines."""
     # The library needs all of the bytes, and as much again.
-    if file.size <= MAX_IN_MEMORY or not _is_utf8(file):
+    if file.size <= CHUNK_BYTES or not _is_utf8(file):
         _require_small(file, "is not in UTF-8")
         file = File(file.name, decode_text(file).encode())
     found = _count_lines(file, limits)

@@ -6,6 +6,7 @@ nobody asked for. It gets a fault, a code into a list of messages, judged once t
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -134,8 +135,8 @@ def _clean_cell(cell: str) -> str:
 
 
 def clean_id(cell: str) -> str:
-    """An id is kept as it is. Of one that is too long, enough is kept to tell so."""
-    return bare(cell)[: MAX_ID + 1]
+    """Compose an id's accents. Of one that is too long, enough is kept to tell so."""
+    return unicodedata.normalize("NFC", bare(cell)[: 4 * MAX_ID])[: MAX_ID + 1]
 
 
 class Vocabulary:

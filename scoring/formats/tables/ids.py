@@ -7,17 +7,19 @@ down to one pair: `007` is 7 for a test set of numbers, and differs from `7` for
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scoring.data import Manifest
 from scoring.formats.names import MAX_ID, quote, quote_id
-from scoring.formats.problems import Ints
 from scoring.formats.tables.cells import Faults, is_value, parse_whole_numbers
 from scoring.formats.tables.columns import TEXT_ID, normal
 from scoring.formats.tables.rows import Rows
 
 _CONTROL = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
+_TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "avg", "overall"}
 _WHAT = {"segment": "segment id", "index": "row index"}
 
 
@@ -46,7 +48,7 @@ def settle(rows: Rows, manifest: Manifest | None, limit: int, *, late: bool = Fa
             return as_numbers(rows.with_warnings(warning), "segment", limit)
         return _as_text(rows, [str(segment) for segment in manifest.segments])
     if (not manifest or (late and manifest.positional)) and _are_text(rows, given):
-        return _as_text(rows, [])
+        return _refuse_totals(_as_text(rows, []))
     numbers = as_numbers(rows, "segment", limit, mend=_explain_text(rows) if not manifest else "")
     return numbers if manifest else _warn_of_spellings(numbers, rows, given)
 
@@ -68,10 +70,21 @@ def _are_text(rows: Rows, given: Sequence[str]) -> bool:
     # In a bare list of words, the first might be a header.
     if rows.is_plain and not layout.header:
         return False
-    place = layout.roles.get("segment")
-    if layout.lists_items or (place is not None and normal(layout.fields[place]) == TEXT_ID):
-        return True
-    return are_words(given)
+    return _is_said_to_be_text(rows) or are_words(given)
+
+
+def _is_said_to_be_text(rows: Rows) -> bool:
+    layout, place = rows.layout, rows.layout.roles.get("segment")
+    return layout.lists_items or (place is not None and normal(layout.fields[place]) == TEXT_ID)
+
+
+def _refuse_totals(rows: Rows) -> Rows:
+    """Among words, a last row of totals would pass for a segment."""
+    last = rows.names["segment"][-1:]
+    if not last or normal(last[0]) not in _TOTALS or _is_said_to_be_text(rows):
+        return rows
+    cause = f"{quote(last[0])} looks like a row of totals: remove it{_explain_text(rows)}"
+    return _with_faults(rows, rows["segment"] == len(rows.names["segment"]) - 1, ["", cause])
 
 
 def are_words(names: Sequence[str]) -> bool:
@@ -121,12 +134,14 @@ def find_fault(name: str) -> str:
         return "the segment id is empty"
     if len(name) > MAX_ID:
         return f"the segment id {quote(name)} is longer than the limit of {MAX_ID} characters"
+    if not normal(name):
+        return f"the segment id {quote_id(name)} has no letter or digit"
     if _CONTROL.search(name):
-        return f"the segment id {quote_id(name)} holds a tab, a line break or the like"
+        return f"the segment id {quote_id(name)} holds a control character, such as a tab"
     return ""
 
 
-def _with_faults(rows: Rows, codes: Ints, messages: Sequence[str]) -> Rows:
+def _with_faults(rows: Rows, codes: NDArray[Any], messages: Sequence[str]) -> Rows:
     """A broken id goes before any other fault of its row, as it does in a block."""
     if not codes.any():
         return rows

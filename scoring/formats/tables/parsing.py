@@ -157,6 +157,8 @@ class _BlockParser:
         self.layout, self.wanted, roles = layout, head.schema.roles, layout.roles
         self.tag_lines = "token" in self.wanted and "value" in roles and "token" not in roles
         self.compares_texts = head.schema.purpose is not Purpose.MANIFEST
+        # Between tabs, only the header shows that a spreadsheet has quoted every text.
+        self._quotes_all = layout.delimiter == "\t" and (layout.header or "").startswith('"')
         self._spans: list[Spans] = []
         self._rows = self._span_count = self._id_bytes = 0
 
@@ -238,7 +240,7 @@ class _BlockParser:
         if self.wanted & {"length", "text"}:
             plain = self._texts_of(found)
             # A shared task's scorer measured a cell as it stands, and a layout may follow it.
-            is_own = self.layout.convert or not self.layout.quoting
+            is_own = (self.layout.convert or not self.layout.quoting) and not self._quotes_all
             measured = [cell.strip() for cell in found] if is_own else plain
             columns = texts.text_columns(measured, self.wanted - {"text"})
             columns |= texts.text_columns(plain, self.wanted - {"length"})
@@ -250,6 +252,8 @@ class _BlockParser:
         return columns
 
     def _texts_of(self, found: Sequence[str]) -> list[str]:
+        if self._quotes_all:
+            return list(map(cells.bare, found))
         return list(map(texts.unquote if self.layout.delimiter == "\t" else str.strip, found))
 
     def _count(self, count: int, noun: str) -> None:

@@ -29,8 +29,8 @@ def read(data, **limits):
 
 @pytest.fixture
 def small_memory(monkeypatch):
+    monkeypatch.setattr(streams, "MAX_IN_MEMORY", 100)
     for module in (streams, text):
-        monkeypatch.setattr(module, "MAX_IN_MEMORY", 100)
         monkeypatch.setattr(module, "CHUNK_BYTES", 33)
 
 
@@ -73,7 +73,6 @@ def test_a_zero_byte_gets_its_line(small_memory):
 
 def test_memory_does_not_grow_with_what_stands_beside_the_scores(monkeypatch):
     monkeypatch.setattr(streams, "MAX_IN_MEMORY", 2**16)
-    monkeypatch.setattr(text, "MAX_IN_MEMORY", 2**16)
     line = '{{"item_id": {}, "why": "' + "x" * 300_000 + '", "task2_pred": {{"A": 1}}}}\n'
     upload = file(gzip.compress("".join(map(line.format, range(60))).encode(), 1))
     targets = {"en-de": Target(Manifest(tuple(range(60)), ("A",)))}

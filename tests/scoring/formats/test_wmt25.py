@@ -46,6 +46,19 @@ def test_a_test_sets_quotation_marks_are_text():
     assert texts.translations == ('"text40', '"text50')
 
 
+def test_quotation_marks_around_every_cell_are_not_counted():
+    cells = (line.split("\t") for line in TEST_SET.replace('"', "").split("\n"))
+    quoted = "\n".join("\t".join(f'"{cell}"' for cell in row) for row in cells)
+    found = read_test_sets("spans", file(quoted), texts=True)["en-ja_JP"]
+    assert (found.texts.translations, found.manifest.lengths) == (("text40", "text50"), (6, 6))
+
+
+def test_documents_that_disagree_are_left_out_with_a_warning():
+    czech = read_test_sets("metrics", file(SEGMENTS.replace("B\tnews", "B\tweb")))["en-cs_CZ"]
+    assert czech.documents is None
+    assert "line 4: segment 1 has the domain 'web', but 'news' on line 2" in czech.notes[-1]
+
+
 def test_segments_and_systems_are_one_entry():
     targets = {p: Target(t.manifest) for p, t in read_test_sets("metrics", file(TEST_SET)).items()}
     upload = file(zipped({"segments.tsv": SEGMENTS, "systems.tsv": SYSTEMS}))
@@ -72,6 +85,7 @@ def test_gold_for_some_segments_takes_predictions_for_all():
     [
         (read_gold, SYSTEMS, "gold needs every segment's score"),
         (read_gold, TEST_SET, "this is WMT25's test set"),
+        (read_test_sets, SEGMENTS.replace("\ten\t", "\ten.\t", 1), "not a language"),
         (read_test_sets, SYSTEMS, "these rows are for whole systems"),
     ],
 )
