@@ -22,6 +22,7 @@ class GoldSummary:
         tokens: How many count, in a word-level task.
         error_share: The share of error labels, in a task with labels.
         notes: Sentences on what was standardised or left out.
+        skipped_pairs: How many pairs of the systems share no rated segment, and so do not count.
     """
 
     segments: int
@@ -30,6 +31,7 @@ class GoldSummary:
     tokens: int | None = None
     error_share: float | None = None
     notes: tuple[str, ...] = ()
+    skipped_pairs: int = 0
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Scores:
     Attributes:
         figures: By name. Those that the entry lacks are left out.
         notes: Sentences on figures that may surprise. They can reveal something of the gold.
-        segments, dropped, systems: As in `GoldSummary`.
+        segments, dropped, systems, skipped_pairs: As in `GoldSummary`.
         from_system_scores: True where given system-level scores were used.
     """
 
@@ -49,9 +51,11 @@ class Scores:
     dropped: int = 0
     from_system_scores: bool = False
     systems: tuple[str, ...] = ()
+    skipped_pairs: int = 0
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"notes": list(self.notes), "systems": list(self.systems)}
+        fields = {key: own for key, own in asdict(self).items() if own or key != "skipped_pairs"}
+        return fields | {"notes": list(self.notes), "systems": list(self.systems)}
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:

@@ -51,13 +51,21 @@ def ratio(numerator: Floats, denominator: Floats) -> Floats:
     )
 
 
+def mean_by(owner: Integers, values: Floats, owners: int) -> Floats:
+    """Each owner's mean value, and 0 where it has none. It does not depend on the values' order."""
+    order = np.argsort(values, kind="stable")
+    small, exponent = shrink(values[order]) if len(values) else (values, 0)
+    sums = np.bincount(owner[order], small, owners)
+    return np.ldexp(ratio(sums, np.bincount(owner, minlength=owners)), exponent)
+
+
 def cosine_of_sums(products: Floats, first_squares: Floats, second_squares: Floats) -> Floats:
     """The cosine of two vectors from their sum of products and sums of squares; 0 for no length."""
     lengths = np.sqrt(first_squares) * np.sqrt(second_squares)
     return np.clip(ratio(products, lengths), -1.0, 1.0) + 0.0
 
 
-def centre_squares(squares: Floats, total: Floats, count: int) -> Floats:
+def centre_squares(squares: Floats, total: Floats, count: int | Floats) -> Floats:
     """The sum of squares about the mean, from plain sums; 0 where only rounding is left."""
     centred = squares - total**2 / count
     return np.where(centred > CANCELLED * squares, centred, 0.0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from math import comb
 from typing import Any
 
@@ -21,9 +22,10 @@ class Weight:
     weight: float
     pooled: bool = False
 
-    def shares(self, system_counts: Sequence[int]) -> list[float]:
-        """Divide the weight among language pairs with these numbers of MT systems."""
-        sizes = [comb(count, 2) if self.pooled else 1 for count in system_counts]
+    def shares(self, system_counts: Sequence[int], skipped: Sequence[int] = ()) -> list[float]:
+        """Divide the weight among language pairs. The arguments are as for `Figure.combine`."""
+        counts = zip_longest(system_counts, skipped, fillvalue=0)
+        sizes = [comb(count, 2) - left_out if self.pooled else 1 for count, left_out in counts]
         return [self.weight * size / sum(sizes) for size in sizes]
 
 
@@ -56,12 +58,18 @@ class Figure:
         """The single figures that it is computed from: itself alone, unless it is a mean."""
         return self.mean_of or (Weight(self.name, 1.0),)
 
-    def combine(self, pairs: Sequence[Mapping[str, Any]], system_counts: Sequence[int]) -> Any:
+    def combine(
+        self,
+        pairs: Sequence[Mapping[str, Any]],
+        system_counts: Sequence[int],
+        skipped: Sequence[int] = (),
+    ) -> Any:
         """Compute it over language pairs from each pair's single figures.
 
         Args:
             pairs: For each pair, figure -> a number, or an array of one shape throughout.
             system_counts: Each pair's number of MT systems.
+            skipped: For each pair, how many pairs of those systems do not count. By default none.
 
         Returns:
             A NumPy number or an array of that shape, capped at the largest float.
@@ -69,7 +77,7 @@ class Figure:
         total = self.offset
         with np.errstate(over="ignore"):
             for each in self.weights:
-                for figures, share in zip(pairs, each.shares(system_counts), strict=True):
+                for figures, share in zip(pairs, each.shares(system_counts, skipped), strict=True):
                     value = figures[each.figure]
                     # Dividing rounds otherwise than multiplying by a share, and is the definition.
                     total += value * share if each.pooled else value * each.weight / len(pairs)

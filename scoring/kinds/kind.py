@@ -1,14 +1,14 @@
 """The description of a kind of task."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
-from scoring.data import Shape
+from scoring.data import Gold, Shape
 from scoring.kinds.arrays import Arrays
 from scoring.kinds.figure import Figure
-from scoring.kinds.scorer import Scorer
+from scoring.kinds.scorer import Scorer, ScorerSettings
 from scoring.kinds.significance import SEGMENT_SWAP, Test
 
 
@@ -35,7 +35,7 @@ class Kind:
         name: Its name in settings, and that of its folder.
         label: Its name on pages.
         shape: How its values are laid out.
-        scorer: Computes its figures, their resamples and the data of its plot.
+        scorer: Makes the scorer of its figures, their resamples and the data of its plot.
         tests: The test of each figure that can rank a board. The first is the default primary.
         mean_test: The test of a weighted mean of its figures.
         columns: Every figure that its scorer reports, in the order in which tables show them.
@@ -49,7 +49,7 @@ class Kind:
     name: str
     label: str
     shape: Shape
-    scorer: type[Scorer]
+    scorer: Callable[[Gold, ScorerSettings], Scorer]
     tests: Mapping[str, Test] = field(hash=False)
     mean_test: Test = SEGMENT_SWAP
     columns: tuple[Figure, ...] = ()

@@ -7,12 +7,13 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from scoring.data import Floats, Gold, Mask, Predictions, SegmentId
+from scoring.data import Assessments, Floats, Gold, Mask, Predictions, SegmentId
 from scoring.errors import ScoringError
 from scoring.results import Diagnosis, GoldSummary, Scores, Stability
 from scoring.significance.blocks import Couples, Swapper
 from scoring.significance.resamples import Resampler
 from scoring.subsets import Split, select_segments
+from scoring.vectors import mean_by
 
 
 class ScorerSettings(Protocol):
@@ -66,7 +67,9 @@ class Scorer(ABC):
         self._chosen = select_segments(
             gold, settings.exclude_segments, settings.domain, settings.split
         )
-        self._values = np.where(self._chosen_cells(gold), gold.values, np.nan).astype(np.float64)
+        self._ratings = gold.assessments if settings.effective_ratings == "raw" else None
+        values = gold.values if self._ratings is None else _average(self._ratings, gold.values)
+        self._values = np.where(self._chosen_cells(gold), values, np.nan).astype(np.float64)
         if np.isinf(self._values).any():
             raise ScoringError("the gold holds an infinite value")
         if np.isnan(self._values).all():
@@ -140,6 +143,11 @@ class Scorer(ABC):
     def _summary_notes(self, gold: Gold, dropped: int, reason: str = "without gold") -> list[str]:
         # The reader's notes are about the whole file, and so about both sides of a split.
         notes = [] if self.settings.split else list(gold.notes)
+        if self._ratings is not None:
+            notes = [note for note in notes if note not in self._ratings.notes]
+            notes.append(
+                "A translation's gold is the plain mean of its ratings, as they were given."
+            )
         for count, why in ((len(self.settings.exclude_segments), "excluded"), (dropped, reason)):
             if count:
                 subject = "1 segment is" if count == 1 else f"{count:,} segments are"
@@ -150,14 +158,26 @@ class Scorer(ABC):
         self, figures: dict[str, float], notes: Sequence[str], from_system_scores: bool = False
     ) -> Scores:
         used = self.summary
+        counts = used.segments, used.dropped
         return Scores(
-            figures, tuple(notes), used.segments, used.dropped, from_system_scores, used.systems
+            figures, tuple(notes), *counts, from_system_scores, used.systems, used.skipped_pairs
         )
 
 
+def _average(ratings: Assessments, values: Floats) -> Floats:
+    """Replace each rated cell of `values` with the plain mean of its ratings."""
+    given = ~np.isnan(ratings.score)
+    means = mean_by(ratings.cell[given], ratings.score[given], values.size)
+    return np.where(np.isnan(values), np.nan, means.reshape(values.shape))
+
+
 def rated_ids(gold: Gold, rated: Mask) -> list[SegmentId]:
-    ids = compress(gold.manifest.segments, rated)
-    return [id_ if isinstance(id_, str) else int(id_) for id_ in ids]
+    return [plain_id(id_) for id_ in compress(gold.manifest.segments, rated)]
+
+
+def plain_id(id_: SegmentId) -> SegmentId:
+    """Turn a NumPy number into one that JSON can hold."""
+    return id_ if isinstance(id_, str) else int(id_)
 
 
 def negative_correlation_note(*correlations: float) -> tuple[str, ...]:

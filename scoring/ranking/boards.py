@@ -106,8 +106,8 @@ def _has(figure: Figure, scores: Sequence[Scores]) -> bool:
 
 
 def _mean(figure: Figure, scores: Sequence[Scores]) -> float:
-    system_counts = [len(own.systems) for own in scores]
-    return float(figure.combine([own.figures for own in scores], system_counts))
+    counts, skipped = [len(own.systems) for own in scores], [own.skipped_pairs for own in scores]
+    return float(figure.combine([own.figures for own in scores], counts, skipped))
 
 
 def _describe_test(ranking: Ranking, ranked: Sequence[Sequence[Scores]]) -> tuple[str, list[str]]:

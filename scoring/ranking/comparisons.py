@@ -128,8 +128,10 @@ class Comparer(Generic[Key]):
                 raise ScoringError(f"the entry {key!r} has no predictions for {pair}")
         return [self._entries[key][pair] for key in keys]
 
-    def _system_counts(self, ranking: Ranking) -> list[int]:
-        return [len(self._scorers[pair].summary.systems) for pair in ranking.pairs]
+    def _system_counts(self, ranking: Ranking) -> tuple[list[int], list[int]]:
+        """Each test set's number of MT systems, and of their pairs that are skipped."""
+        used = [self._scorers[pair].summary for pair in ranking.pairs]
+        return [len(each.systems) for each in used], [each.skipped_pairs for each in used]
 
     def _bootstrap(self, ranking: Ranking, keys: Sequence[Key]) -> Floats:
         """The primary on each resample, the same ones for every entry: (entries, resamples)."""
@@ -149,7 +151,7 @@ class Comparer(Generic[Key]):
             for stream, (segments, resamplers) in enumerate(sets):
                 picks = draw_picks(settings.seed, stream, block, segments)
                 pairs.append({figure: resample(picks) for figure, resample in resamplers.items()})
-            return ranking.figure.combine(pairs, system_counts)
+            return ranking.figure.combine(pairs, *system_counts)
 
         return np.concatenate(list(run_blocks(work, settings.resamples, self._steps)), axis=1)
 
@@ -221,7 +223,7 @@ class Comparer(Generic[Key]):
                     self._leads[key] = test.pooled_swapper(list(samples.values()), self._indices)
                 terms.append((key, sign * part.weight))
                 continue
-            shares = part.shares(self._system_counts(ranking))
+            shares = part.shares(*self._system_counts(ranking))
             for (pair, sample), share in zip(samples.items(), shares, strict=True):
                 key = (test.name, part.figure, pair, sample.stream)
                 if key not in self._leads:

@@ -54,7 +54,12 @@ def test_a_protocol_gives_the_primary_unless_one_is_given():
     found = {
         name: Settings("metrics", protocol=name).primary for name in KINDS["metrics"].protocols
     }
-    assert found == {"wmt23": "wmt23", "wmt24": "spa+acc_eq", "wmt25": "spa+acc_eq"}
+    assert found == {
+        "wmt23": "wmt23",
+        "wmt24": "spa+acc_eq",
+        "wmt25": "spa+acc_eq",
+        "wmt26": "pdp+spa",
+    }
     assert Settings("metrics", "pdp", protocol="wmt24").primary == "pdp"
 
 

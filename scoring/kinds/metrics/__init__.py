@@ -4,7 +4,7 @@ from scoring.data import Shape
 from scoring.kinds.kind import Kind, Protocol
 from scoring.kinds.metrics.arrays import SystemArrays
 from scoring.kinds.metrics.figures import COLUMNS
-from scoring.kinds.metrics.scorer import SystemScorer
+from scoring.kinds.metrics.pairwise.scorer import make_system_scorer
 from scoring.kinds.metrics.significance import (
     OFFICIAL,
     PARAGRAPH_SWAP,
@@ -19,7 +19,7 @@ KIND = Kind(
     "metrics",
     "Metric meta-evaluation",
     Shape(per_system=True),
-    SystemScorer,
+    make_system_scorer,
     tests={
         "spa": PERM_BOTH,
         "pa": PERM_BOTH_MEANS,

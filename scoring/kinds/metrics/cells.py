@@ -38,7 +38,7 @@ def _products(gold: Floats, metric: Floats) -> Floats:
     return np.array([gold * metric, gold * gold, metric * metric]).sum(axis=1)
 
 
-def _weigh(terms: Floats, picks: Integers) -> Floats:
+def weigh_segments(terms: Floats, picks: Integers) -> Floats:
     """(entries, sums, segments) -> each resample's sums, (sums, entries, draws)."""
     return np.einsum("eks,ds->ked", terms, tally(picks, terms.shape[2]).astype(np.float64))
 
@@ -51,7 +51,7 @@ def pdp(gold: Floats, metric: Floats) -> float:
 def resample_pdp(gold: Floats, entries: Sequence[Floats]) -> Resampler:
     truth = _differences(gold)
     terms = np.array([_products(truth, _differences(metric)) for metric in entries])
-    return lambda picks: cosine_of_sums(*_weigh(terms, picks))
+    return lambda picks: cosine_of_sums(*weigh_segments(terms, picks))
 
 
 def swap_pdp(gold: Floats, entries: Sequence[Floats], couples: Couples) -> Swapper:
@@ -69,7 +69,7 @@ def resample_segment_pearson(gold: Floats, entries: Sequence[Floats]) -> Resampl
     )
 
     def resample(picks: Integers) -> Floats:
-        products, gold_squares, squares, gold_total, total = _weigh(terms, picks)
+        products, gold_squares, squares, gold_total, total = weigh_segments(terms, picks)
         shared = products - gold_total * total / gold.size
         return cosine_of_sums(
             shared,
@@ -88,7 +88,7 @@ def resample_given(gold: Floats, given: Sequence[Floats], figure: str) -> Resamp
     scores = np.array(given)[:, None]
 
     def resample(picks: Integers) -> Floats:
-        sums, sizes = _weigh(truth, picks).transpose(1, 2, 0).copy()
+        sums, sizes = weigh_segments(truth, picks).transpose(1, 2, 0).copy()
         slack = CANCELLED * (sizes[:, first] + sizes[:, second])
         signs = sign_beyond(sums[:, first] - sums[:, second], slack)
         if figure == "pa":

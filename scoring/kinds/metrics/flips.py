@@ -2,7 +2,7 @@
 
 Thompson et al. 2024, "Improving Statistical Significance in Human Evaluation of Automatic Metrics
 via Soft Pairwise Accuracy", arXiv:2409.09598. Scores have the shape (systems, segments), and pairs
-of systems come in the order of `np.triu_indices`.
+of systems come in the order of `np.triu_indices`, unless `pairs`, (2, pairs), lists them.
 """
 
 from functools import lru_cache
@@ -46,17 +46,19 @@ def pair_differences(scores: Floats, first: Integers, second: Integers) -> tuple
     return differences, _EPSILON * slack
 
 
-def _pair_blocks(scores: Floats) -> list[tuple[Integers, Integers]]:
-    first, second = np.triu_indices(len(scores), 1)
+def _pair_blocks(scores: Floats, pairs: Integers | None) -> list[tuple[Integers, Integers]]:
+    first, second = np.triu_indices(len(scores), 1) if pairs is None else pairs
     step = max(1, _BLOCK_CELLS // scores.shape[1])
     return [(first[i : i + step], second[i : i + step]) for i in range(0, len(first), step)]
 
 
-def flipped_at_most_zero(scores: Floats, flips: Flips) -> NDArray[np.bool_]:
+def flipped_at_most_zero(
+    scores: Floats, flips: Flips, pairs: Integers | None = None
+) -> NDArray[np.bool_]:
     """Return where the flipped segments' differences sum to at most zero: (permutations, pairs)."""
     segments = scores.shape[1]
     columns = []
-    for first, second in _pair_blocks(scores):
+    for first, second in _pair_blocks(scores, pairs):
         differences, slack = pair_differences(scores, first, second)
         lowered = (differences - slack).T
         step = max(1, _BLOCK_CELLS // max(segments, len(first)))
@@ -68,10 +70,10 @@ def flipped_at_most_zero(scores: Floats, flips: Flips) -> NDArray[np.bool_]:
     return np.concatenate(columns, axis=1)
 
 
-def mean_signs(scores: Floats) -> Floats:
+def mean_signs(scores: Floats, pairs: Integers | None = None) -> Floats:
     """Return the sign of each pair's difference in mean score, and 0 where it is only rounding."""
     signs = []
-    for first, second in _pair_blocks(scores):
+    for first, second in _pair_blocks(scores, pairs):
         differences, slack = pair_differences(scores, first, second)
         signs.append(sign_beyond(differences.sum(axis=1), slack.sum(axis=1)))
     return np.concatenate(signs)
@@ -84,7 +86,7 @@ def system_means(scores: Floats) -> tuple[Floats, Floats]:
     return (small - small[0]).mean(axis=1) * signs.any(), signs
 
 
-def sign_beyond(differences: Floats, slack: Floats | float) -> Floats:
+def sign_beyond(differences: Floats, slack: Floats | Integers | float) -> Floats:
     """Return the signs of the differences, and 0 where they are within `slack` of zero."""
     return np.sign(differences) * (np.abs(differences) > slack)
 

@@ -62,6 +62,13 @@ class Grid:
             tolerance += 3 * -(-8 * flips.shape[1] // RUN)
         return cls(np.int32, _NARROW_STEPS, shift, tolerance)
 
+    @classmethod
+    def unshifted(cls, narrow: bool, tolerance: int) -> Self:
+        """Return a grid of 32 or else 64 bits whose sums drop nothing."""
+        return cls(
+            *((np.int32, _NARROW_STEPS) if narrow else (np.int64, _WIDE_STEPS)), 0, tolerance
+        )
+
     def round(self, fractions: Floats) -> Integers:
         return np.rint(fractions * (self.steps << self.shift)).astype(self.dtype, order="C")
 
@@ -70,6 +77,10 @@ class Grid:
         lengths = np.concatenate(
             [np.linalg.norm(row - fractions[i + 1 :], axis=1) for i, row in enumerate(fractions)]
         )
+        return self.resolves_lengths(lengths)
+
+    def resolves_lengths(self, lengths: Floats) -> bool:
+        """Like `resolves`, from the Euclidean length of each system pair's differences."""
         spread = lengths[lengths > 0].min(initial=np.inf) / 2
         return bool(self.tolerance <= _COARSEST * self.steps * spread)
 

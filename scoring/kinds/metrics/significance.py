@@ -1,15 +1,13 @@
 """The tests between two metrics."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from scoring.data import Floats
 from scoring.kinds import significance
 from scoring.kinds.metrics import official
 from scoring.kinds.metrics.scorer import SYSTEM_FIGURES, SystemScorer
-from scoring.kinds.metrics.swaps import swap_system_scores
 from scoring.kinds.significance import SYSTEM_COINS, Sample, Test, swap_paragraphs, swap_segments
 from scoring.significance.blocks import Couples, Leads, draw_coins, draw_swaps, swapped_leads
 
@@ -20,21 +18,17 @@ _Swap = Callable[[MetricSample, str, Couples], Leads]
 def _swap_cells(sample: MetricSample, figure: str, couples: Couples) -> Leads:
     scorer = sample.scorer
     return swapped_leads(
-        scorer.swapper(figure, sample.entries, couples),
-        lambda block: draw_swaps(scorer.settings.seed, sample.stream, block, scorer.gold.shape),
+        scorer.cell_swapper(figure, sample.entries, couples),
+        lambda block: draw_swaps(scorer.settings.seed, sample.stream, block, scorer.grid_shape),
     )
 
 
 def _swap_systems(sample: MetricSample, figure: str, couples: Couples) -> Leads:
     scorer, key = sample.scorer, (SYSTEM_COINS, sample.stream)
     return swapped_leads(
-        swap_system_scores(figure, scorer.gold, _system_scores(sample), couples),
-        lambda block: draw_coins(scorer.settings.seed, key, block, scorer.gold.shape[:1]),
+        scorer.system_swapper(figure, sample.entries, couples),
+        lambda block: draw_coins(scorer.settings.seed, key, block, scorer.grid_shape[:1]),
     )
-
-
-def _system_scores(sample: MetricSample) -> list[Floats]:
-    return [sample.scorer.system_level(entry)[0] for entry in sample.entries]
 
 
 def _unless_given(swap: _Swap) -> _Swap:
@@ -62,23 +56,6 @@ def _unless_given(swap: _Swap) -> _Swap:
     return choose
 
 
-def _swap_officially(sample: MetricSample, figure: str, couples: Couples) -> Leads:
-    scorer, seed = sample.scorer, sample.scorer.settings.seed
-    if figure in SYSTEM_FIGURES:
-        scores = _system_scores(sample)
-        return official.system_leads(figure, scorer.gold, scores, couples, seed, sample.stream)
-    cells = [scorer.keep(entry) for entry in sample.entries]
-    return official.cell_leads(
-        figure, scorer.gold, cells, couples, scorer.flips, seed, sample.stream
-    )
-
-
-def _swap_pooled_officially(samples: Sequence[MetricSample], couples: Couples) -> Leads:
-    golds = [each.scorer.gold for each in samples]
-    scores = [[each.scorer.system_scores(entry) for entry in each.entries] for each in samples]
-    return official.pooled_pa_leads(golds, scores, couples, samples[0].scorer.settings.seed)
-
-
 PERM_BOTH = Test(
     "PERM-BOTH",
     swapper=_unless_given(_swap_cells),
@@ -91,8 +68,8 @@ SEGMENT_SWAP = replace(significance.SEGMENT_SWAP, swapper=_unless_given(swap_seg
 PARAGRAPH_SWAP = replace(significance.PARAGRAPH_SWAP, swapper=_unless_given(swap_paragraphs))
 OFFICIAL = Test(
     "mt-metrics-eval's test",
-    swapper=_swap_officially,
-    pooled_swapper=_swap_pooled_officially,
+    swapper=official.swap_figure,
+    pooled_swapper=official.swap_pooled_pa,
     streams_by_gold=True,
     description="For each figure and language pair apart, two metrics exchange a random half of "
     "their standardised scores, or of their verdicts for segment accuracy. The weighted leads are "

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scoring.data import Floats
+from scoring.data import Floats, Integers
 from scoring.results import Curves
 from scoring.vectors import pearson
 
@@ -18,12 +18,13 @@ MIN_SIZE = 3
 
 
 def stability_curves(
-    losses: Mapping[str, Sequence[NDArray[Any]]], systems: int, seed: int
+    losses: Mapping[str, Sequence[NDArray[Any]]], pairs: Integers, systems: int, seed: int
 ) -> tuple[Curves | None, Curves | None]:
     """Compute stability and rank stability, each as figure -> subset size -> mean Pearson r.
 
-    `losses` holds, for each figure and entry, the loss on each pair of systems. They are whole
-    numbers, so their sums are exact and equal figures tie.
+    `losses` holds, for each figure and entry, the loss on each of `pairs`, (2, pairs of systems).
+    They are whole numbers, so their sums are exact and equal figures tie. A subset of systems
+    without any of `pairs` has no figure, and is skipped.
     """
     tables = {
         name: np.array(rows, dtype=np.float64).T
@@ -32,12 +33,15 @@ def stability_curves(
     }
     if not tables or systems <= MIN_SIZE:
         return None, None
-    first, second = np.triu_indices(systems, 1)
+    first, second = pairs
     by_value: Curves = {name: {} for name in tables}
     by_rank: Curves = {name: {} for name in tables}
     for size in range(MIN_SIZE, systems):
         members = _subsets(systems, size, seed)
-        inside = (members[:, first] & members[:, second]).astype(np.float64)
+        inside = members[:, first] & members[:, second]
+        if not inside.any():
+            continue
+        inside = inside[inside.any(axis=1)].astype(np.float64)
         for name, table in tables.items():
             part, whole = inside @ table, table.sum(axis=0)
             by_value[name][size] = float(pearson(part, whole).mean())

@@ -12,16 +12,23 @@ and the coins.
 
 from collections.abc import Sequence
 from threading import Semaphore
+from typing import TypeVar
 
 import numpy as np
 
-from scoring.data import Floats, Integers
+from scoring.data import Floats, Integers, Mask
 from scoring.kernels import RUN
-from scoring.kinds.metrics.flips import LOSSES, Flips, flipped_at_most_zero, system_means
+from scoring.kinds.metrics.flips import (
+    LOSSES,
+    Flips,
+    flipped_at_most_zero,
+    sign_beyond,
+    system_means,
+)
 from scoring.kinds.metrics.grids import Grid, whole
-from scoring.kinds.metrics.system_draws import figure_of_sums
+from scoring.kinds.metrics.system_draws import figure_of_sums, zero_if_tied
 from scoring.significance.blocks import Coins, Couples, Swapper
-from scoring.vectors import ratio, shrink, unit
+from scoring.vectors import pearson, ratio, shrink, unit
 
 # For the flipped sums that all threads hold at one time. Threads wait where they would pass it.
 _SUMS_BYTES = 2**29
@@ -29,9 +36,12 @@ _SUMS_BYTES = 2**29
 _EXACT_STEPS = 2.0**51
 
 
+_Entry = TypeVar("_Entry")
+
+
 def select_members(
-    entries: Sequence[Floats], couples: Couples
-) -> tuple[list[Floats], Integers, Integers]:
+    entries: Sequence[_Entry], couples: Couples
+) -> tuple[list[_Entry], Integers, Integers]:
     """Return the entries that the couples name, and the places of the couples' sides among them."""
     members, places = np.unique(couples, return_inverse=True)
     first, second = places.reshape(-1, 2).T
@@ -70,28 +80,42 @@ def swap_means(figure: str, gold: Floats, entries: Sequence[Floats], couples: Co
     return swap
 
 
-def swap_system_scores(
-    figure: str, gold: Floats, scores: Sequence[Floats], couples: Couples
-) -> Swapper:
-    """Return the swapper for `pa` or `system_pearson` that exchanges standardised system scores.
+def swap_system_pearson(gold: Floats, scores: Sequence[Floats], couples: Couples) -> Swapper:
+    """Return the swapper for `system_pearson` that exchanges standardised system scores.
 
-    Each of `scores` has the shape (systems,), and coins are (systems, draws).
+    `gold` and each of `scores` have the shape (systems,), and coins are (systems, draws).
     """
     members, first, second = select_members(scores, couples)
-    rounded = np.array([whole(unit(own)) for own in members])
-    return swap_rounded_scores(figure, gold, rounded[first], rounded[second])
-
-
-def swap_rounded_scores(figure: str, gold: Floats, first: Floats, second: Floats) -> Swapper:
-    """Like `swap_system_scores`, for the couples' `whole` scores, each (couples, systems)."""
-    reference = system_means(gold)
+    rounded = np.array([whole(unit(own)) for own in members])[:, None]
 
     def swap(coins: Coins) -> Floats:
         a, b = (
-            figure_of_sums(figure, reference, np.where(coins.T, other[:, None], own[:, None]), 1)
+            pearson(gold, zero_if_tied(np.where(coins.T, rounded[other], rounded[own]).copy(), 1))
             for own, other in ((first, second), (second, first))
         )
         return a - b
+
+    return swap
+
+
+def swap_sides(
+    pairs: Integers, gold_signs: Floats, sides: Sequence[Floats], couples: Couples
+) -> Swapper:
+    """Return the swapper for `pa` that exchanges standardised system scores, (systems, draws).
+
+    Each of `sides` holds the scores of the two systems of each of `pairs`, (2, pairs), within ±1.
+    On gold with gaps a system has a score against each other one, and its coin exchanges them all.
+    """
+    members, first, second = select_members(sides, couples)
+    rounded = whole(np.array(members))
+
+    def agree(heads: Mask, own: Floats, other: Floats) -> Floats:
+        mixed = np.where(heads[pairs], other, own)
+        return (sign_beyond(mixed[:, 0] - mixed[:, 1], 1) == gold_signs).mean(axis=1)
+
+    def swap(coins: Coins) -> Floats:
+        a, b = rounded[first], rounded[second]
+        return np.array([agree(heads, a, b) - agree(heads, b, a) for heads in coins.T]).T
 
     return swap
 

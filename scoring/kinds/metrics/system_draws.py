@@ -13,7 +13,7 @@ from scoring.significance.resamples import Resampler, tally
 from scoring.vectors import pearson, shrink
 
 
-def _zero_if_tied(sums: Floats, segments: int) -> Floats:
+def zero_if_tied(sums: Floats, segments: int) -> Floats:
     """Return the system sums, (..., systems), or zeros where they differ only by rounding."""
     return sums * (np.ptp(sums, axis=-1, keepdims=True) > segments)
 
@@ -30,7 +30,7 @@ def figure_of_sums(figure: str, gold: tuple[Floats, Floats], sums: Floats, segme
     """
     if figure == "pa":
         return (_pair_signs(sums, segments) == gold[1]).mean(axis=-1)
-    return pearson(gold[0], _zero_if_tied(np.ascontiguousarray(sums), segments))
+    return pearson(gold[0], zero_if_tied(np.ascontiguousarray(sums), segments))
 
 
 def _scale(scores: Floats) -> Floats:
@@ -49,7 +49,7 @@ def resample_means(gold: Floats, entries: Sequence[Floats], figure: str) -> Resa
         weights = tally(picks, segments).astype(np.float64)
         truth, *sums = (np.einsum("ds,ns->dn", weights, scores) for scores in rounded)
         reference = (
-            _zero_if_tied(np.ascontiguousarray(truth), segments),
+            zero_if_tied(np.ascontiguousarray(truth), segments),
             _pair_signs(truth, segments),
         )
         return np.array([figure_of_sums(figure, reference, own, segments) for own in sums])

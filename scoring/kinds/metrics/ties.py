@@ -5,7 +5,8 @@ Raising the threshold past a pair's gap wins the pair if gold ties it, and loses
 had it in gold's order. No other pair changes, so the best threshold follows from sorted gaps.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from math import comb
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,28 +55,38 @@ def correct_verdicts(gold: Floats, metric: Floats) -> Mask:
     return np.where(gaps <= _calibrate(gaps, tied, ordered)[0], tied, ordered)
 
 
-def resample_acc_eq(gold: Floats, entries: Sequence[Floats]) -> Resampler:
-    """Return the resampler of `acc_eq`, which finds each resample's own best threshold."""
+def resample_thresholds(
+    entries: Iterable[tuple[Floats, Mask, Mask]], segment: Integers, weights: Integers
+) -> Resampler:
+    """Return picks -> the weight of the correct verdicts at each resample's own best threshold.
+
+    Each of `entries` is as `_gaps` gives it, and `segment` holds each verdict's segment in the same
+    shape. `weights` gives the weight of one verdict in each segment, in a type that holds any sum.
+    """
     from scoring.kernels.weighted import best_running_sum
 
-    systems, segments = gold.shape
-    sweeps = []
-    for metric in entries:
-        gaps, tied, ordered = _gaps(gold, metric)
+    segments, sweeps = len(weights), []
+    for gaps, tied, ordered in entries:
         # Losses come first among equal gaps, so no peak stops half-way through a threshold.
         # A last bit on the gap's own bits says so, which spares a slow stable sort.
         bits = gaps.view(np.uint64) << 1
         order = np.argsort(np.concatenate([bits[ordered], bits[tied] | 1]))
-        owners = np.concatenate([np.nonzero(ordered)[1], segments + np.nonzero(tied)[1]])
-        sweeps.append((owners[order].astype(np.int32), ordered.sum(axis=0)))
-
-    verdicts = segments * systems * (systems - 1) // 2
-    dtype = np.int32 if verdicts < 2**31 else np.int64
+        owners = np.concatenate([segment[ordered], segments + segment[tied]])
+        start = np.bincount(segment[ordered], minlength=segments)
+        sweeps.append((owners[order].astype(np.int32), start))
 
     def resample(picks: Integers) -> Floats:
-        weights = tally(picks, segments).T
-        steps = np.ascontiguousarray(np.concatenate([-weights, weights]), dtype)
-        right = [start @ weights + best_running_sum(steps, rows) for rows, start in sweeps]
-        return np.array(right) / verdicts
+        drawn = (tally(picks, segments) * weights).T
+        steps = np.ascontiguousarray(np.concatenate([-drawn, drawn]), weights.dtype)
+        return np.array([start @ drawn + best_running_sum(steps, rows) for rows, start in sweeps])
 
     return resample
+
+
+def resample_acc_eq(gold: Floats, entries: Sequence[Floats]) -> Resampler:
+    """Return the resampler of `acc_eq`."""
+    systems, segments = gold.shape
+    segment = np.broadcast_to(np.arange(segments), (comb(systems, 2), segments))
+    weights = np.ones(segments, np.int32 if segment.size < 2**31 else np.int64)
+    count_right = resample_thresholds((_gaps(gold, own) for own in entries), segment, weights)
+    return lambda picks: count_right(picks) / segment.size

@@ -5,6 +5,9 @@ from itertools import combinations
 import numpy as np
 from scipy import stats
 
+from scoring import Gold, Manifest, Predictions, Settings
+from scoring.kinds.metrics.scorer import SystemScorer
+from scoring.kinds.significance import Sample
 from tests.scoring import definitions
 from tests.scoring.synthetic import campaign
 
@@ -22,6 +25,15 @@ def make_metrics(segments, step, systems=4, seed=1):
     # The shuffled copy has the first's mean and spread, so its swapped sums tie as well.
     shuffled = np.random.default_rng(0).permuted(first, axis=1)
     return gold.values, [first, second, shuffled, outlier, np.full(first.shape, 0.1)]
+
+
+def make_sample(gold, entries, stream=0):
+    """Entries are arrays like the gold, or else given system-level scores."""
+    systems, segments = tuple(f"{row:02}" for row in range(len(gold))), tuple(range(gold.shape[1]))
+    settings = Settings("metrics", permutations=PERMUTATIONS)
+    scorer = SystemScorer(Gold(Manifest(segments, systems), gold), settings)
+    own = [Predictions(each) if each.ndim == 2 else Predictions(None, each) for each in entries]
+    return Sample(scorer, own, stream)
 
 
 def all_couples(count):

@@ -4,14 +4,13 @@ import numpy as np
 import pytest
 
 from scoring.kinds.metrics import official
-from scoring.kinds.metrics.flips import draw_flips
 from scoring.kinds.metrics.ties import acc_eq, correct_verdicts
 from scoring.significance import blocks
 from tests.scoring.kernels.plain import (
-    PERMUTATIONS,
     all_couples,
     compute_figure,
     make_metrics,
+    make_sample,
     standardise,
     swap_leads,
 )
@@ -44,8 +43,8 @@ def calibrate_verdicts(gold, metric):
 @pytest.mark.parametrize("figure", ["spa", "pa_alpha", "segment_pearson", "pdp"])
 def test_segment_level_figures_swap_standardised_cells(figure):
     gold, entries = make_metrics(12, 1.7)
-    couples, flips = all_couples(3), draw_flips(PERMUTATIONS, 12, 4)
-    found = list_leads(official.cell_leads(figure, gold, entries, couples, flips, SEED, STREAM))
+    couples = all_couples(3)
+    found = list_leads(official.swap_figure(make_sample(gold, entries, STREAM), figure, couples))
     for (a, b), leads in zip(couples, found, strict=True):
         sides = standardise(entries[a]), standardise(entries[b])
         wanted = swap_leads(figure, gold, *sides, draw_coins(figure, gold.shape))
@@ -64,8 +63,8 @@ def test_correct_verdicts_are_those_at_the_smallest_best_threshold(seed):
 @pytest.mark.parametrize(("segments", "step"), [(3, 1), (32, 1.7), (25, 0.1)])
 def test_acc_eq_flips_a_coin_for_each_verdict(segments, step):
     gold, entries = make_metrics(segments, step)
-    couples, flips = all_couples(5), draw_flips(1, segments, 4)
-    found = list_leads(official.cell_leads("acc_eq", gold, entries, couples, flips, SEED, STREAM))
+    couples = all_couples(5)
+    found = list_leads(official.swap_figure(make_sample(gold, entries, STREAM), "acc_eq", couples))
 
     truth, verdicts = list_verdicts(gold), [calibrate_verdicts(gold, own) for own in entries]
     generator = blocks.make_generator(SEED, official.coin_key("acc_eq", STREAM), BLOCK)
@@ -85,7 +84,7 @@ def test_acc_eq_flips_a_coin_for_each_verdict(segments, step):
 def test_system_level_figures_swap_standardised_system_scores(figure):
     gold, entries = make_metrics(4, 2, systems=8)
     scores, couples = [entry.mean(axis=1) for entry in entries[:3]], all_couples(3)
-    found = list_leads(official.system_leads(figure, gold, scores, couples, SEED, STREAM))
+    found = list_leads(official.swap_figure(make_sample(gold, scores, STREAM), figure, couples))
     for (a, b), leads in zip(couples, found, strict=True):
         sides = (standardise(scores[side])[:, None] for side in (a, b))
         wanted = swap_leads(figure, gold, *sides, draw_coins(figure, (8,))[:, None])
@@ -95,7 +94,8 @@ def test_system_level_figures_swap_standardised_system_scores(figure):
 def test_pooled_pa_standardises_over_all_language_pairs_and_weighs_system_pairs_alike():
     (small, few), (large, many) = make_metrics(4, 2, systems=4), make_metrics(4, 2, systems=7)
     scores = [[x.mean(axis=1) for x in few[:2]], [many[0].mean(axis=1) + 3, many[1].mean(axis=1)]]
-    found = list_leads(official.pooled_pa_leads([small, large], scores, all_couples(2), SEED))
+    samples = [make_sample(small, scores[0]), make_sample(large, scores[1])]
+    found = list_leads(official.swap_pooled_pa(samples, all_couples(2)))
 
     def pooled(joined):
         own = compute_figure("pa", small, joined[:4, None])

@@ -9,6 +9,7 @@ from tests.scoring.kernels.plain import (
     PERMUTATIONS,
     all_couples,
     make_metrics,
+    make_sample,
     standardise,
     swap_leads,
 )
@@ -99,7 +100,8 @@ def test_swapped_system_scores_follow_the_definition(figure):
     tied = np.array([0.1, 0.1, 0.3, 0.7, 0.3, 0.7, 0.1])
     scores = [tied, tied[::-1], 1e150 * gold.mean(axis=1), np.full(7, 0.1)]
     coins, couples = blocks.draw_coins(4, (2,), 0, (7,)), all_couples(4)
-    found = swaps.swap_system_scores(figure, gold, scores, couples)(coins)
+    sample = make_sample(gold, scores)
+    found = sample.scorer.system_swapper(figure, sample.entries, couples)(coins)
     for (a, b), leads in zip(couples, found, strict=True):
         sides = (standardise(scores[side])[:, None] for side in (a, b))
         assert leads == pytest.approx(swap_leads(figure, gold, *sides, coins[:, None]), abs=1e-9)
