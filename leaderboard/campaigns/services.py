@@ -37,13 +37,12 @@ CAMPAIGN_FIELDS = ("slug", "name", "description", "draft", "registration", "synt
 PAGE_FIELDS = ("slug", "title", "body", "position")
 TASK_FIELDS = (
     *("slug", "name", "description", "kind", "protocol", "primary", "mqm_weights"),
-    *("permutations", "seed", "resamples", "systems_per_team"),
+    *("permutations", "seed", "resamples", "systems_per_team", "coverage", "ratings"),
 )
 PHASE_FIELDS = (
     *("slug", "name", "opens", "closes", "results"),
     *("daily_limit", "total_limit", "publish_at", "release_gold", "public_share"),
 )
-_TASK_CHANGES = (*TASK_FIELDS, "coverage", "ratings")
 PHASE_TIMES = ("opens", "closes", "publish_at")
 BOARD_FIELDS = named_boards.FIELDS
 
@@ -83,7 +82,7 @@ def copy_campaign(actor: Actor, source: Campaign, *, slug: str, name: str) -> Ca
         save_page(actor, Page(campaign=campaign), **_values(page, PAGE_FIELDS))
     kept = ("slug", "name", "results", "daily_limit", "total_limit", "public_share")
     for old_task in source.tasks.filter(retired=False).prefetch_related("phases__test_sets"):
-        task = create_task(actor, campaign, **_values(old_task, _TASK_CHANGES))
+        task = create_task(actor, campaign, **_values(old_task, TASK_FIELDS))
         for old_phase in old_task.phases.all():
             phase = create_phase(actor, task, **_values(old_phase, kept))
             for old in old_phase.active_test_sets:
@@ -128,7 +127,7 @@ def save_page(actor: Actor, page: Page, **fields: Any) -> Page:
 def create_task(actor: Actor, campaign: Campaign, **fields: Any) -> Task:
     locked(campaign)
     task = Task(campaign=campaign)
-    change(task, fields, _TASK_CHANGES)
+    change(task, fields, TASK_FIELDS)
     audit.log(campaign, actor, Action.ADDED, task)
     return task
 
@@ -153,7 +152,7 @@ def update_task(actor: Actor, task: Task, **changes: Any) -> Task:
             changes = {"protocol": "", "primary": "", "coverage": "", "ratings": "", **changes}
         if changes.get("protocol", current.protocol) != current.protocol:
             changes.setdefault("primary", "")
-        changed = audit.change_and_log(current.campaign, actor, current, changes, _TASK_CHANGES)
+        changed = audit.change_and_log(current.campaign, actor, current, changes, TASK_FIELDS)
         if "kind" in changed:
             changing_kind.prepare_test_sets(current, old_kind)
         for phase in current.phases.select_for_update(no_key=True) if changed else ():

@@ -51,6 +51,7 @@ urlpatterns = [
     path(PHASE, phases.phase),
     path(PHASE + "settings/", phases.edit_phase),
     path(PHASE + "test-sets/", phases.add_test_sets),
+    path(PHASE + "excluded-systems/", test_sets.excluded_systems),
     path(PHASE + "baseline/", phases.add_baseline),
     path(PHASE + "publish/", phases.publish),
     path(PHASE + "publish/cancel/", phases.cancel_publication),

@@ -52,10 +52,6 @@ def _cancel_publication(actor: User, phase: Phase, *, was_scheduled: bool) -> Ph
     return services.update_phase(actor, phase, publish_at=None, release_gold=False)
 
 
-DELETE = deletion(
-    services.delete,
-    "It goes for good, with all that it holds. What has submissions cannot be deleted.",
-)
 DELETE_PAGE = deletion(services.delete, "It goes for good.")
 
 DELETE_BOARD = deletion(

@@ -28,7 +28,8 @@ ACTIONS: dict[type[Model], tuple[Action, ...]] = {
     Page: (setup.DELETE_PAGE,),
     Task: (mending.RETIRE_TASK, mending.BRING_BACK, *_ENDINGS),
     Phase: (
-        *(setup.ADD_TEST_SETS, setup.ADD_BASELINE, setup.PUBLISH, setup.CANCEL_PUBLICATION),
+        *(setup.ADD_TEST_SETS, data.EXCLUDE_SYSTEMS, setup.ADD_BASELINE),
+        *(setup.PUBLISH, setup.CANCEL_PUBLICATION),
         *(setup.RELEASE_GOLD, setup.WITHHOLD_GOLD, *_ENDINGS),
     ),
     TestSet: (

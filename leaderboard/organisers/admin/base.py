@@ -77,9 +77,6 @@ class ServiceAdmin(admin.ModelAdmin):
     def update(self, actor: User, record: Any, **data: Any) -> Model:
         raise NotImplementedError
 
-    def prepare(self, request: HttpRequest, record: Any) -> None:
-        """Parse a form's files before Django opens its transaction. A new row is None."""
-
     def links(self, record: Any) -> dict[str, str]:
         """Label → address of the row's pages outside the panel."""
         return {}
@@ -179,16 +176,8 @@ class ServiceAdmin(admin.ModelAdmin):
         form_url: str = "",
         extra_context: Any = None,
     ) -> Any:
-        if request.FILES:
-            self.prepare(request, object_id and self.get_object(request, unquote(object_id)))
         view = self._changeform_view if self.has_own_transaction else super().changeform_view  # type: ignore[attr-defined]
         return view(request, object_id, form_url, extra_context)
-
-    def find_chosen(self, request: HttpRequest, relation: str) -> Any:
-        """The row that a sent form names in that field, if the viewer sees it. Otherwise None."""
-        model: Any = self.opts.get_field(relation).related_model
-        key = key_of(model, request.POST.get(relation, ""))
-        return self.admin_site.get_model_admin(model).get_queryset(request).filter(pk=key).first()
 
     def formfield_for_dbfield(self, db_field: Any, request: Any, **kwargs: Any) -> Any:
         """Limit a relation's choices to the rows that this viewer may list."""

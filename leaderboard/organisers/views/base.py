@@ -17,6 +17,7 @@ from leaderboard.core.errors import Refusal
 from leaderboard.core.forms import MergingForm, add_refusal
 from leaderboard.organisers.actions.action import Action
 from leaderboard.organisers.addresses import address_of, lineage
+from leaderboard.organisers.forms.data import ReplacingForm
 from leaderboard.organisers.stamps import STAMP, refuse_unseen_change
 
 PAGE_SIZE = 50
@@ -93,12 +94,12 @@ def submit_form(form: forms.BaseForm, service: Callable[..., Any], *args: Any) -
     """Call `service(*args, **the form's data)` if the form is valid.
 
     Returns its result, or True for none. Returns None if the form is to be shown, errors and all.
-    A form that cannot merge is refused if a record in `args` has changed since it was shown.
+    A form without a check of its own is refused if a record in `args` has changed meanwhile.
     """
     if not form.is_valid():
         return None
     try:
-        for record in () if isinstance(form, MergingForm) else args:
+        for record in () if isinstance(form, MergingForm | ReplacingForm) else args:
             if isinstance(record, Model):
                 refuse_unseen_change([form.data.get(STAMP, "")], record)
         result = service(*args, **form.cleaned_data)
