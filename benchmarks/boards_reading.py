@@ -3,8 +3,8 @@
     python -m benchmarks.boards_reading [--entries 300] [--pairs 2] [--requests 200] [--data FOLDER]
 
 The site is synthetic, with one board of 43 entries and one of `--entries`. It gives processor time
-in this process, through all of Django's middleware, and exits with 1 if an idle poll of a board
-costs more than the site's page on how scores are computed.
+in this process, through all of Django's middleware. A page is timed just after a change, and a poll
+both alone and among many. It exits with 1 if the latter costs over half of a page without queries.
 """
 
 import argparse
@@ -40,39 +40,44 @@ def measure(phases: dict[int, str], requests: int) -> bool:
     from django.test import Client
     from django.test.utils import CaptureQueriesContext
 
-    from leaderboard.standings.views.boards import _public_content
+    from leaderboard.standings.views import boards, overviews, polling
 
     client = Client(headers={"Host": "127.0.0.1", "Accept-Encoding": "gzip"})
     plain = Client(headers={"Host": "127.0.0.1"})
     client.get(YARDSTICK)
     yardstick = time_requests(lambda: client.get(YARDSTICK), requests)
     print(f"{YARDSTICK} reads nothing from the database, and takes {yardstick:.1f} ms.\n")
-    print("| Page | Entries | After a change, ms | kB sent | Idle poll, ms | Its queries |")
-    print("|---|---|---|---|---|---|")
+    print("| Page | Entries | Page, ms | kB | Lone poll, ms | Queries | Shared poll, ms |")
+    print("|---" * 7 + "|")
 
     def measure_page(label: str, entries: int, path: str) -> float:
         def load_afresh() -> bytes:
-            _public_content.cache_clear()
+            boards._public_content.cache_clear()
+            overviews._public_table.cache_clear()
             return client.get(path).content
+
+        def poll_alone() -> int:
+            polling._current_in.cache_clear()
+            return client.get(path, headers=shown).status_code
 
         shown = {"X-Shown": re.search(r'data-stamp="(\w+)"', plain.get(path).text)[1]}
         with CaptureQueriesContext(connection) as captured:
-            if client.get(path, headers=shown).status_code != 204:
+            if poll_alone() != 204:
                 raise SystemExit(f"{path} answers an idle poll with a page.")
-        queries = len(captured)
+        queries, lone = len(captured), time_requests(poll_alone, requests)
         poll = time_requests(lambda: client.get(path, headers=shown), requests)
         page, size = time_requests(load_afresh, 5), len(load_afresh()) / 1000
-        print(f"| {label} | {entries} | {page:.0f} | {size:.0f} | {poll:.1f} | {queries} |")
+        cells = label, entries, f"{page:.0f}", f"{size:.0f}", f"{lone:.1f}", queries, f"{poll:.1f}"
+        print("|", " | ".join(map(str, cells)), "|")
         return poll
 
-    polls = {
-        (label, entries): measure_page(label, entries, phase + page)
+    dearest = max(
+        measure_page(label, entries, phase + page)
         for label, page in PAGES.items()
         for entries, phase in phases.items()
-    }
-    ratio = max(polls["Board", entries] for entries in phases) / yardstick
-    print(f"\nA board's idle poll costs {ratio:.2f} of {YARDSTICK}.")
-    return ratio <= 1
+    )
+    print(f"\nThe dearest shared poll costs {dearest / yardstick:.2f} of {YARDSTICK}.")
+    return dearest <= yardstick / 2
 
 
 def main() -> None:

@@ -99,8 +99,9 @@ def test_a_complete_board_follows_an_upload_and_keeps_the_reader_s_place(site, k
     before = [page.evaluate(place) for page in boards]
     assert before[1][0] and before[1][2] > 0
     overviews, comparisons = open_both(LIVE), open_both(LIVE + "en-de/compare/")
+    first, second, third = comparisons[0].locator("#a option").all_text_contents()
     for page in comparisons:
-        page.locator("#b").select_option("team2")
+        page.locator("#b").select_option(third)
 
     send(site, keys, 3, 0.01)
 
@@ -114,8 +115,8 @@ def test_a_complete_board_follows_an_upload_and_keeps_the_reader_s_place(site, k
         expect(page.locator(".overview tbody tr").first).to_contain_text("team3")
     for page in comparisons:
         expect(page.locator("#a option")).to_have_count(4)
-        expect(page.locator(".versus thead th")).to_have_text(["team0", "team1"])
-        assert [page.locator(each).input_value() for each in ("#a", "#b")] == ["team0", "team2"]
+        expect(page.locator(".versus thead th")).to_have_text([first, second])
+        assert [page.locator(each).input_value() for each in ("#a", "#b")] == [first, third]
     assert all(
         page.evaluate("window.neverReloaded") for page in (*boards, *overviews, *comparisons)
     )

@@ -31,7 +31,7 @@ from leaderboard.standings.views import verdicts
 from leaderboard.standings.views.board_table import Choice, Table
 from leaderboard.standings.views.matrix import count_rows_a_page, matrix_rows
 from leaderboard.standings.views.navigation import link_boards, link_narrowings
-from leaderboard.standings.views.polling import stamp_of, unchanged
+from leaderboard.standings.views.polling import sharing_polls, stamp_of, unchanged
 
 _CONTRASTIVE_A_PAGE = 100
 # Up to this many entries, a matrix has room for its p-values.
@@ -53,6 +53,7 @@ def find_board(request: HttpRequest, campaign: str, task: str, phase: str, pair:
 
 
 @require_safe
+@sharing_polls
 def board(request: HttpRequest, **address: str) -> HttpResponse:
     view = find_board(request, **address)
     stamp = stamp_of([view])
@@ -69,6 +70,7 @@ def board(request: HttpRequest, **address: str) -> HttpResponse:
 
 
 @require_safe
+@sharing_polls
 def significance(request: HttpRequest, **address: str) -> HttpResponse:
     view = find_board(request, **address)
     if reply := unchanged(request, stamp_of([view])):
@@ -92,6 +94,7 @@ def significance(request: HttpRequest, **address: str) -> HttpResponse:
 
 
 @require_safe
+@sharing_polls
 def comparison(request: HttpRequest, **address: str) -> HttpResponse:
     view = find_board(request, **address)
     if reply := unchanged(request, stamp_of([view])):

@@ -21,7 +21,7 @@ from leaderboard.standings.models import FrozenBoard, load_pseudonyms
 from leaderboard.standings.views.board_table import Choice, Table
 from leaderboard.standings.views.boards import export_reply
 from leaderboard.standings.views.navigation import Link
-from leaderboard.standings.views.polling import describe_phase, stamp_of, unchanged
+from leaderboard.standings.views.polling import describe_phase, sharing_polls, stamp_of, unchanged
 from leaderboard.standings.views.verdicts import describe_lead, explain_clusters
 from leaderboard.submissions.visibility import sight
 
@@ -29,6 +29,7 @@ _SNAPSHOTS_A_PAGE = 50
 
 
 @require_safe
+@sharing_polls
 def snapshots(request: HttpRequest, **address: str) -> HttpResponse:
     phase = phase_or_404(request.user, **address)
     if not sight(request.user, phase).can_see_board:

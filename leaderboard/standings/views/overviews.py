@@ -1,9 +1,14 @@
 """The front page, a campaign's results, a phase's overview, and how scores are computed."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
 from django.core.paginator import Paginator
 from django.db.models import prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
 import scoring
@@ -19,13 +24,37 @@ from leaderboard.campaigns.views import render_within
 from leaderboard.standings.boards.columns import figure_anchor
 from leaderboard.standings.boards.overview import choose_columns, list_awaited, overview_rows
 from leaderboard.standings.exports.method import describe_scope
-from leaderboard.standings.selectors import boards_of, real_names, with_contents
+from leaderboard.standings.selectors import BoardView, boards_of, real_names, with_contents
 from leaderboard.standings.views.listing import list_campaign
-from leaderboard.standings.views.polling import describe_boards, describe_phase, stamp_of, unchanged
+from leaderboard.standings.views.polling import (
+    describe_boards,
+    describe_phase,
+    sharing_polls,
+    stamp_of,
+    unchanged,
+)
 from leaderboard.standings.views.verdicts import describe_lead
 from leaderboard.submissions.visibility import sight
 
 _CAMPAIGNS_A_PAGE = 20
+
+
+@dataclass(frozen=True)
+class _Showing:
+    """Equal where the overview is, so that it can key the cache. `views` passed `sight`."""
+
+    stamp: str
+    views: Sequence[BoardView] = field(compare=False)
+
+
+@dataclass(frozen=True)
+class _Table:
+    """All that an overview takes from its boards' contents. `html` is empty without entries."""
+
+    html: str
+    has_winners: bool
+    is_over_pairs: bool
+    awaited_gold: list[str]
 
 
 @require_safe
@@ -53,6 +82,7 @@ def scores(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
+@sharing_polls
 def results(request: HttpRequest, campaign: str) -> HttpResponse:
     found = campaign_or_404(request.user, campaign)
     boards = boards_of(request.user, list(listed_phases(found)))
@@ -75,6 +105,7 @@ def results(request: HttpRequest, campaign: str) -> HttpResponse:
 
 
 @require_safe
+@sharing_polls
 def phase_overview(request: HttpRequest, campaign: str, task: str, phase: str) -> HttpResponse:
     found = phase_or_404(request.user, campaign, task, phase)
     seen = sight(request.user, found)
@@ -91,8 +122,10 @@ def phase_overview(request: HttpRequest, campaign: str, task: str, phase: str) -
         return reply
     prefetch_related_objects(test_sets, "inputs")
     shared = shared_inputs(test_sets)
-    boards = [view.board for view in with_contents(shown)]
-    rows = overview_rows(boards, real_names(found, seen)) if shown else []
+    if seen.can_see_everything or any(view.stored is None for view in shown):
+        table = _make_table(shown, real_names(found, seen))
+    else:
+        table = _public_table(_Showing(stamp, shown))
     further = [view for view in shown if view.slug and not view.narrowed_to]
     context = {
         "phase": found,
@@ -101,17 +134,31 @@ def phase_overview(request: HttpRequest, campaign: str, task: str, phase: str) -
         "shared_inputs": shared,
         "columns": shown,
         "further": [(view, describe_scope(view.definition)) for view in further],
-        "is_over_pairs": bool(boards) and boards[0].is_over_pairs,
-        "rows": rows,
-        "has_winners": any(each.winner for row in rows for each in row.standings),
+        "table": table,
         "figure": scoring.get_figure(found.task.primary),
         "anchor": figure_anchor(found.task.primary),
         "protocol": found.task.protocol.upper(),
         "kind": scoring.get_kind(found.task.kind),
         "rebuilding": not all(view.complete for view in shown),
         "stalled": next((view.stalled for view in shown if not view.complete), False),
-        "awaited_gold": list_awaited(boards),
         "stamp": stamp,
         "has_test_data": may_see_test_data(request.user, found),
     }
     return render(request, "standings/phase.html", context)
+
+
+@lru_cache(maxsize=64)
+def _public_table(showing: _Showing) -> _Table:
+    return _make_table(showing.views, {})
+
+
+def _make_table(views: Sequence[BoardView], names: Mapping[str, str]) -> _Table:
+    boards = [view.board for view in with_contents(views)]
+    rows = overview_rows(boards, names) if boards else []
+    context = {"columns": views, "rows": rows}
+    return _Table(
+        render_to_string("standings/overview.html", context) if rows else "",
+        any(each.winner for row in rows for each in row.standings),
+        bool(boards) and boards[0].is_over_pairs,
+        list_awaited(boards),
+    )

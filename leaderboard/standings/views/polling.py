@@ -4,7 +4,10 @@ A stamp is a digest of what its viewer is shown and of nothing else. Revisions a
 of it, since they would tell of uploads to boards that are hidden.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache, wraps
+from time import monotonic
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 
@@ -14,6 +17,31 @@ from leaderboard.standings.selectors import BoardView
 
 # A board is empty for a moment after a team's new name. An open page waits for the next one.
 _BETWEEN_NAMES = "renaming"
+
+
+def sharing_polls(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Ask the database once a second whether a page is current, however many readers poll it.
+
+    Only a visitor's answer is shared, so nobody learns that a page they may not see is unchanged.
+    """
+
+    @wraps(view)
+    def respond(request: HttpRequest, **address: Any) -> HttpResponse:
+        current = _current_in(int(monotonic()))
+        asked = request.path, request.GET.get("pair"), request.headers.get("X-Shown")
+        if asked in current:
+            return HttpResponse(status=204)
+        response = view(request, **address)
+        if response.status_code == 204 and not request.user.is_authenticated:
+            current.add(asked)
+        return response
+
+    return respond
+
+
+@lru_cache(maxsize=1)
+def _current_in(second: int) -> set[tuple[str | None, ...]]:
+    return set()
 
 
 def stamp_of(views: Sequence[BoardView], *more: object) -> str:

@@ -2,19 +2,26 @@
 
 import re
 from datetime import timedelta
+from itertools import count
 
 import pytest
 from django.utils import timezone
 
 from leaderboard.campaigns import services, test_sets
+from leaderboard.standings.views import polling
 from leaderboard.teams.services import rename_team
 from tests.factories import synthetic_file, upload
-from tests.leaderboard.standings.reading import BOARD, client_of, fetch, ranked_phase
+from tests.leaderboard.standings.reading import BOARD, client_of, fetch, organiser_of, ranked_phase
 
 pytestmark = pytest.mark.django_db
 
 PHASE, RESULTS = "/camp/sentence/test/", "/camp/results/"
 PAGES = (BOARD, BOARD + "significance/", BOARD + "compare/", PHASE, RESULTS)
+
+
+@pytest.fixture(autouse=True)
+def _a_second_between_polls(monkeypatch):
+    monkeypatch.setattr(polling, "monotonic", count().__next__)
 
 
 def open_page(client, path):
@@ -41,6 +48,26 @@ def test_an_idle_poll_takes_few_queries(client, work, django_assert_max_num_quer
         poll = open_page(client, path)
         with django_assert_max_num_queries(queries):
             assert poll().status_code == 204
+
+
+def test_polls_in_one_second_share_a_visitor_s_answer_and_never_an_organiser_s(
+    client, work, monkeypatch, django_assert_num_queries
+):
+    phase, _ = ranked_phase()
+    work()
+    poll, organiser_s = open_page(client, BOARD), open_page(organiser_of(phase), BOARD)
+    monkeypatch.setattr(polling, "monotonic", lambda: -1)
+    with django_assert_num_queries(1):
+        assert {poll().status_code for _ in range(3)} == {204}
+
+    services.update_phase(None, phase, results="hidden")
+    hidden = open_page(organiser_of(phase), BOARD)
+    monkeypatch.setattr(polling, "monotonic", lambda: -2)
+    assert organiser_s().status_code == 200
+    confirmed = hidden()
+    assert confirmed.status_code == 204
+    shown = {"X-Shown": confirmed.wsgi_request.headers["X-Shown"]}
+    assert client.get(BOARD, headers=shown).status_code == 404
 
 
 def test_a_hidden_phase_s_poll_tells_of_nothing_but_publication(client, work):

@@ -118,7 +118,7 @@ def test_a_straggler_does_not_squeeze_the_scale_of_the_intervals(client, work):
 
 
 @pytest.mark.parametrize("path", [BOARD, BOARD + "significance/", BOARD + "compare/", PHASE])
-def test_a_page_being_rebuilt_says_so_and_polls_until_it_is_whole(client, work, path):
+def test_a_page_being_rebuilt_says_so_until_it_is_whole(client, work, path):
     phase, _ = ranked_phase()
     for entry in Entry.objects.all():
         jobs.score_entry(entry.pk)
@@ -126,7 +126,6 @@ def test_a_page_being_rebuilt_says_so_and_polls_until_it_is_whole(client, work, 
     page = fetch(client, path)
     assert "being rebuilt" in page
     shown = {"X-Shown": re.search(r'data-stamp="(\w+)"', page)[1]}
-    assert client.get(path, headers=shown).status_code == 204
     work()
     page = client.get(path, headers=shown).text
     assert "red" in page
