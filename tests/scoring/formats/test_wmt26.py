@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from scoring.data import Limits, Target
+from scoring.errors import ScoringError
 from scoring.reading import (
     find_documents,
     manifest_from_inputs,
@@ -244,3 +245,47 @@ def test_raw_ratings_of_segments_are_kept_too():
     ).assessments
     assert (rated.cell.tolist(), rated.score.tolist()) == ([1, 0, 1], [10, 30, 50])
     assert (rated.screen.tolist(), rated.standardised.tolist()) == ([-1] * 3, [-1, 1, 0])
+
+
+ODD_VALUES = [None, True, -1, 1.5, 10**30, "", "x", "\ud800", [], [[]], [{}], {}, {"": None}]
+
+
+def with_each_value_replaced(value):
+    """Yield copies of a JSON value in which one part is odd, or is left out."""
+    yield from ODD_VALUES
+    keys = {dict: list, list: lambda items: range(len(items))}.get(type(value), lambda _: ())(value)
+    for key in keys:
+        for part in with_each_value_replaced(value[key]):
+            changed = value.copy()
+            changed[key] = part
+            yield changed
+        shorter = value.copy()
+        del shorter[key]
+        yield shorter
+
+
+@pytest.mark.parametrize("kind", ["metrics", "spans", "error_free"])
+def test_no_odd_value_anywhere_in_an_item_escapes_as_another_error(kind):
+    spans = {"errors": [{"start": 0, "end": 1, "severity": "minor"}], "omission": "major"}
+    said = {"task1_pred": {"C": spans}, "task2_pred": {"C": 90}}
+    test_set = {"item_id": OTHER, "src": "yes", "hyps": {"C": "ano"}}
+    manifest = read_manifest(kind, file(json.dumps(test_set)))
+    readers = [
+        (test_set, lambda own: read_test_sets(kind, own, texts=True)),
+        (
+            {"item_id": OTHER, "screens": [{"screen_id": 1, "annotator_id": "x", **said}]},
+            lambda own: read_gold(kind, own, manifest=manifest),
+        ),
+        (
+            {"item_id": OTHER, **said, "task3_pred": {"C": True}},
+            lambda own: read_predictions(kind, [own], {CZECH: Target(manifest)}),
+        ),
+    ]
+    outcomes = set()
+    for item, read in readers:
+        for changed in with_each_value_replaced(item):
+            try:
+                outcomes.add(bool(read(file(json.dumps(changed)))))
+            except ScoringError as error:
+                outcomes.add(not str(error).encode())
+    assert outcomes == {True, False}
