@@ -4,7 +4,6 @@ import io
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, fields
-from functools import partial
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -53,7 +52,7 @@ class StreamedFile(File):
     def at(cls, path: str | Path, name: str | None = None) -> Self:
         """Return the file at `path`, under its own name or another."""
         path = Path(path)
-        return cls(name or path.name, path.stat().st_size, partial(path.open, "rb"))
+        return cls(name or path.name, path.stat().st_size, lambda: path.open("rb"))
 
     def __repr__(self) -> str:
         return f"StreamedFile({self.name!r}, {self.size})"

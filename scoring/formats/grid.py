@@ -135,6 +135,7 @@ class GridReader(reader.Reader):
         if rows.layout.lists_items or "length" in rows:
             # Nothing shows that another translation exists, or how long it is.
             manifest, unlisted = replace(manifest, absent=unlisted), ()
+            found = replace(found, rated_only=found.rated_only or bool(manifest.absent))
         manifest = _with_lengths(manifest, rows, cells)
         return PlacedGold(
             cells,

@@ -211,11 +211,11 @@ class _BlockParser:
                 numbers, codes = cells.parse_whole_numbers(wholes.cells, what, limit, self.faults)
                 columns[role] = wholes.expand(numbers)
                 _add_faults(columns, wholes, codes)
-        if column := block.columns.get("translation"):
-            found = self._parse_translations(column.cells)
-            columns |= {role: column.expand(data) for role, data in found.items()}
-        if column := block.columns.get("source"):
-            columns["source"] = column.expand(np.array(self._texts_of(column.cells), object))
+        if translations := block.columns.get("translation"):
+            found = self._parse_translations(translations.cells)
+            columns |= {role: translations.expand(data) for role, data in found.items()}
+        if sources := block.columns.get("source"):
+            columns["source"] = sources.expand(np.array(self._texts_of(sources.cells), object))
         return columns
 
     def _parse_names(self, role: str, names: Sequence[str]) -> NDArray[Any]:

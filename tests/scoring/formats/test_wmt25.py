@@ -74,6 +74,13 @@ def test_gold_leaves_its_challenge_rows_out():
     assert gold.notes[0].startswith("Challenge sets are not ranked: hard.")
 
 
+def test_span_gold_shows_what_is_rated_by_the_translations_that_it_lacks():
+    spans = "hypothesis_segment start_indices end_indices error_types"
+    rows = [(start, "ano 0 1 minor") for start, _ in ROWS[:3]]
+    gold = read_gold("spans", file(table(rows, spans)))
+    assert (gold.manifest.absent, gold.rated_only) == ((3,), True)
+
+
 def test_gold_for_some_segments_takes_predictions_for_all():
     gold = read_gold("metrics", file(table(ROWS[5:])))
     found = read_predictions("metrics", [file(SEGMENTS)], {"en-ja_JP": Target(gold.manifest)})
