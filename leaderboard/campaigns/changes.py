@@ -252,7 +252,7 @@ def _plan(change: Change) -> TestSet:
 
 
 def _file_fields(change: Change) -> dict[str, str]:
-    fields = {}
+    fields: dict[str, str] = {}
     if change.manifest:
         source = change.kept_source
         fields |= {

@@ -20,7 +20,8 @@ def list_systems(test_set: TestSet) -> Sequence[str] | None:
 
 def find_pairs_by_system(phase: Phase) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
     """For each system, the pairs in which it counts, and those in which it is excluded."""
-    counted, excluded = defaultdict(list), defaultdict(list)
+    counted: dict[str, list[str]] = defaultdict(list)
+    excluded: dict[str, list[str]] = defaultdict(list)
     for test_set in phase.active_test_sets:
         for name in {*(list_systems(test_set) or ()), *test_set.exclude_systems}:
             (excluded if name in test_set.exclude_systems else counted)[name].append(test_set.pair)

@@ -162,7 +162,8 @@ class ExcludedSystemsForm(MergingForm, forms.Form):
     systems = _excluded_field()
 
     def __init__(self, *args: Any, test_set: TestSet, **options: Any) -> None:
-        super().__init__(*args, initial={"systems": test_set.exclude_systems}, **options)
+        super().__init__(*args, **options)
+        self.initial = {"systems": test_set.exclude_systems}
         fit_exclusion_fields(test_set, systems=self.fields["systems"])
 
 
@@ -175,7 +176,8 @@ class ExcludedSegmentsForm(MergingForm, forms.Form):
     )
 
     def __init__(self, *args: Any, test_set: TestSet, **options: Any) -> None:
-        super().__init__(*args, initial={"ids": test_set.exclude_segments}, **options)
+        super().__init__(*args, **options)
+        self.initial = {"ids": test_set.exclude_segments}
         fit_exclusion_fields(test_set, ids=self.fields["ids"])
 
 

@@ -247,3 +247,44 @@ def test_gold_with_gaps_says_where_to_choose_pairwise_coverage():
     assert Task.objects.values_list("coverage", "ratings").get() == ("pairwise", "raw")
     assert way_out not in send(client, ADD, test_sets=source(), gold=gold())
     assert "coverage:pairwise" in TestSet.objects.first().signature
+
+
+def wmt25_table(name, heading, cell):
+    """Two pairs of two systems and six segments, of which the last is a challenge item."""
+    rows = [
+        f"doc{n // 3}\t{n}\ten\t{target}\t{'official' if n < 6 else 'challenge'}\t{system}\t"
+        f"news\tESA\t{cell(n * (place + 2) + len(system))}"
+        for place, target in enumerate(["cs_CZ", "ja_JP"])
+        for system in ("Yolu", "refA-2")
+        for n in range(1, 7)
+    ]
+    header = "doc_id segment_id source_lang target_lang set_id system_id domain_name method"
+    return text_file(["\t".join(f"{header} {heading}".split()), *rows], name)
+
+
+@pytest.mark.parametrize(
+    ("kind", "heading", "cell"),
+    [
+        ("metrics", "overall", lambda n: n * 7 % 100),
+        ("spans", "start_indices end_indices error_types", lambda n: f"0\t{1 + n % 5}\tminor"),
+    ],
+)
+def test_wmt25s_two_files_bring_their_pairs(kind, heading, cell):
+    empty_phase(kind, "wmt25")
+    client, labels = as_owner(), wmt25_table("segments.tsv", heading, cell)
+    texts = wmt25_table("test.tsv", "source_segment hypothesis_segment", "Text.\tSatz {}.".format)
+    assert "looks like gold" in send(client, ADD, test_sets=labels)
+    assert "en-cs_CZ, en-ja_JP: added" in send(client, ADD, test_sets=texts, gold=labels)
+    assert [(each.segments, each.summary["documents"]) for each in TestSet.objects.all()] == [
+        (5, 2)
+    ] * 2
+
+
+def test_wmt23s_span_gold_brings_its_pairs_and_its_translations(real_data, parses):
+    empty_phase("spans", "wmt23")
+    file = scoring.File("gold.tsv", (real_data / "wmt23-spans" / "gold.tsv").read_bytes())
+    assert "en-de, zh-en: added" in send(as_owner(), ADD, gold=file)
+    for test_set in TestSet.objects.all():
+        lengths = map(len, loading.translations_of(test_set).translations)
+        assert tuple(lengths) == loading.manifest_named(test_set.manifest).lengths
+    assert parses == [("parse_gold", False)]
