@@ -1,6 +1,8 @@
 """One test-set file and one gold file for all pairs, in WMT26's layouts. The data is synthetic."""
 
+import csv
 import gzip
+import io
 import json
 from collections import Counter
 from dataclasses import replace
@@ -284,7 +286,8 @@ def test_wmt23s_span_gold_brings_its_pairs_and_its_translations(real_data, parse
     empty_phase("spans", "wmt23")
     file = scoring.File("gold.tsv", (real_data / "wmt23-spans" / "gold.tsv").read_bytes())
     assert "en-de, zh-en: added" in send(as_owner(), ADD, gold=file)
+    rows = list(csv.DictReader(io.StringIO(file.data.decode()), delimiter="\t"))
     for test_set in TestSet.objects.all():
-        lengths = map(len, loading.translations_of(test_set).translations)
-        assert tuple(lengths) == loading.manifest_named(test_set.manifest).lengths
+        texts = tuple(row["mt"].strip() for row in rows if row["lp"] == test_set.pair)
+        assert loading.translations_of(test_set).translations == texts
     assert parses == [("parse_gold", False)]
