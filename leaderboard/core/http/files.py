@@ -16,7 +16,9 @@ from scoring.data import File, Limits, StreamedFile
 
 # A file that was once accepted must still open after an operator lowers a limit.
 _NO_LIMIT = 2**48
-STORED_FILE_LIMITS = Limits(_NO_LIMIT, _NO_LIMIT, _NO_LIMIT, _NO_LIMIT, rows=_NO_LIMIT)
+# Rows stay bounded, since memory grows with them and a bundle may bring a file unread.
+_STORED_ROWS = max(settings.MAX_ROWS, Limits().rows)
+STORED_FILE_LIMITS = Limits(_NO_LIMIT, _NO_LIMIT, _NO_LIMIT, _NO_LIMIT, rows=_STORED_ROWS)
 
 
 def limits() -> Limits:
