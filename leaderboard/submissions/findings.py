@@ -6,6 +6,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce, NullIf
 
 from leaderboard.submissions.models import Entry, ParsedPredictions, Status
+from leaderboard.teams.models import Team
 
 
 def misfit_entries(entries: QuerySet[Entry]) -> QuerySet[Entry]:
@@ -26,6 +27,16 @@ def misfit_entries(entries: QuerySet[Entry]) -> QuerySet[Entry]:
         test_set__retired=False,
         test_set__phase__task__retired=False,
     ).select_related("team", "submission", "test_set__phase__task__campaign")
+
+
+def list_given_back(team: Team | None) -> list[Entry]:
+    """The team's `misfit_entries` in phases where it may still come to replace them."""
+    misfits = misfit_entries(team.entries.all()) if team else ()
+    return [
+        each
+        for each in misfits
+        if not (each.test_set.phase.is_published or each.test_set.phase.is_archived)
+    ]
 
 
 def annotate_values_digest(entries: QuerySet[Entry]) -> QuerySet[Entry]:

@@ -79,6 +79,7 @@ def submit(
     """
     draft = _build_draft(user, phase, files, system, arrived_at or timezone.now())
     checked = check(phase, files, pair, sender=user)
+    _require_unchanged(phase, checked)
     draft.description = description.strip()
     _complete_draft(draft, files, checked)
 

@@ -14,7 +14,7 @@ from leaderboard.campaigns.permissions import Viewer, may_see_test_data
 from leaderboard.campaigns.selectors import campaign_or_404, listed_tasks
 from leaderboard.campaigns.views import render_within
 from leaderboard.submissions.eligibility import has_eligible_entry
-from leaderboard.submissions.findings import misfit_entries
+from leaderboard.submissions.findings import list_given_back
 from leaderboard.submissions.models import Entry, Status
 from leaderboard.submissions.uploads.limits import closed_reason
 from leaderboard.submissions.visibility import Sight, sight
@@ -82,7 +82,7 @@ def campaign_page(request: HttpRequest, campaign: str) -> HttpResponse:
         "submissions/campaign.html",
         team=team,
         tasks=tasks,
-        misfits=misfit_entries(team.entries.all()) if team else (),
+        misfits=list_given_back(team),
         has_findings=_have_scores(shown),
     )
 

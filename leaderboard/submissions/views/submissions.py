@@ -23,7 +23,7 @@ from leaderboard.core.http.files import download, download_stored
 from leaderboard.core.records import digest
 from leaderboard.submissions import downloads, history, marking, services
 from leaderboard.submissions.eligibility import ranked_entry_ids
-from leaderboard.submissions.findings import misfit_entries
+from leaderboard.submissions.findings import list_given_back
 from leaderboard.submissions.forms import DescribeForm, MarkForm
 from leaderboard.submissions.history import SubmissionView
 from leaderboard.submissions.models import Entry, Submission
@@ -96,7 +96,7 @@ def mark(request: SignedInRequest, submission_id: UUID) -> HttpResponse:
     try:
         fields = cleaned(MarkForm(request.POST))
         name, entries = fields["mark"], entries or list(submission.entries.all())
-        if name == "withdraw" and len(entries) > 1 and not fields["confirm"]:
+        if name == "withdraw" and len(entries) > 1 and not (pairs or fields["confirm"]):
             return _ask_before_withdrawing(request, submission)
         if name == "primary" and not pairs:
             entries = marking.choose_markable(entries)
@@ -127,7 +127,7 @@ def team_history(request: HttpRequest, campaign: str) -> HttpResponse:
         team=team,
         page=page,
         only_ranked=only_ranked,
-        misfits=misfit_entries(team.entries.all()) if team else (),
+        misfits=list_given_back(team),
         submissions=[(each, _entry_rows(each)) for each in shown],
         poll=_poll_token(shown),
     )

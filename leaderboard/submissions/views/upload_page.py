@@ -22,7 +22,7 @@ from leaderboard.core.forms import cleaned
 from leaderboard.core.http.arrival import arrival_time
 from leaderboard.core.http.files import describe_size_limit, file_name, received
 from leaderboard.core.text import one_line
-from leaderboard.submissions.findings import misfit_entries
+from leaderboard.submissions.findings import list_given_back
 from leaderboard.submissions.forms import UploadForm
 from leaderboard.submissions.marking import digest_choices
 from leaderboard.submissions.models import Submission
@@ -124,7 +124,7 @@ def _page(
         team=team,
         closed=closed_reason(team, phase) if team else "",
         ready=bool(pairs),
-        misfits=misfit_entries(team.entries.filter(test_set__phase=phase)) if team else (),
+        misfits=[each for each in list_given_back(team) if each.test_set.phase == phase],
         test_sets=[(each, inputs, left.get(each.pk)) for each, inputs in view.inputs_by_test_set],
         summary=upload_summary(phase.task.kind),
         examples=upload_examples(phase.task.kind),

@@ -1,5 +1,7 @@
 """Uploads to a test set that is corrected, renamed or retired."""
 
+import re
+
 import pytest
 
 import scoring
@@ -19,7 +21,7 @@ from tests.factories import (
     text_file,
     upload,
 )
-from tests.participants import API, signed_in, with_token
+from tests.participants import API, attached, signed_in, with_token
 
 pytestmark = pytest.mark.django_db
 GIVEN_BACK = "Those uploads are given back"
@@ -185,11 +187,12 @@ def test_a_retired_or_archived_task_takes_no_upload_baseline_or_mark(state):
     ],
     ids=["renamed", "retired", "archived", "deleted"],
 )
-def test_an_upload_is_refused_in_words_if_its_phase_changes_while_it_is_stored(
-    phase, red, monkeypatch, change
+@pytest.mark.parametrize("step", ["check", "store_upload"])
+def test_an_upload_is_refused_in_words_if_its_phase_changes_meanwhile(
+    phase, red, monkeypatch, change, step
 ):
-    store = receiving.store_upload
-    monkeypatch.setattr(receiving, "store_upload", lambda *a: (change(), store(*a))[1])
-    with pytest.raises(Refusal, match="The organisers"):
-        upload(red, phase)
+    take_step = getattr(receiving, step)
+    monkeypatch.setattr(receiving, step, lambda *a, **k: (take_step(*a, **k), change())[0])
+    reply = signed_in(red).post("/camp/sentence/test/upload/", {"file": attached(synthetic_file())})
+    assert re.search("The organisers (changed|have deleted) this phase", reply.text)
     assert not Entry.objects.exists()
