@@ -24,7 +24,6 @@ from benchmarks import load_site
 from benchmarks.campaign_files import size_campaign
 from benchmarks.load_site import METRICS_PATH, METRICS_PHASE
 from benchmarks.load_uploads_large import PAIRS
-from tests.factories import PASSWORD
 from tests.live import Site, sign_in, sql, wait_for
 
 MAX_MEGABYTES = 2048
@@ -36,7 +35,7 @@ BASELINE_COPIES = 5
 FORMS = "/organise/camp/tasks/spans/phases/test/"
 SPANS_PHASE = """
 make_phase(campaign, "spans", pairs=(), task={"resamples": 0})
-result = create_token(make_participant(campaign, "team"), "load")
+result = create_token(make_participant(campaign, "team"), "load"), PASSWORD
 """
 UNSCORED = "SELECT count(*) FROM submissions_entry WHERE status IN ('queued', 'running')"
 
@@ -125,10 +124,10 @@ def run(pairs: int, segments: int) -> tuple[dict[str, Step], set[str]]:
     with load_site.new_site(embedded=True) as (site, _):
         write_files(site.folder, pairs, segments)
         sizes = {"pairs": PAIRS, "systems": SYSTEMS, "segments": segments}
-        token = site.python(METRICS_PHASE + SPANS_PHASE, fields={}, **sizes)
+        token, password = site.python(METRICS_PHASE + SPANS_PHASE, fields={}, **sizes)
         site.arguments = ("--only=web", "--only=scoring", "--only=sweep")
         with site, site.client() as organiser, site.client(token) as team:
-            sign_in(organiser, "camp-organiser", PASSWORD)
+            sign_in(organiser, "camp-organiser", password)
             organiser.headers["X-CSRFToken"] = organiser.cookies["csrftoken"]
             # So that the first page of each web process is not taken for a slow one.
             for _ in range(10):

@@ -5,9 +5,8 @@ from uuid import UUID
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
-import scoring
 from leaderboard.accounts.models import User
-from leaderboard.campaigns.models import Phase
+from leaderboard.campaigns.models import Gold, Phase
 from leaderboard.campaigns.permissions import Viewer
 from leaderboard.campaigns.selectors import pair_or_404
 from leaderboard.campaigns.test_sets import download_gold
@@ -21,8 +20,10 @@ def uploaded_file_or_404(user: Viewer, submission_id: UUID, file_id: int) -> Sub
     return get_object_or_404(submission.files, pk=file_id)
 
 
-def gold_or_404(user: Viewer, phase: Phase, pair: str) -> scoring.File:
+def gold_or_404(user: Viewer, phase: Phase, pair: str) -> Gold:
+    """The released gold, whose download this logs."""
     gold = pair_or_404(phase, pair).gold
     if gold is None or not sight(user, phase).can_see_gold:
         raise Http404
-    return download_gold(user if isinstance(user, User) else "a visitor", gold)
+    download_gold(user if isinstance(user, User) else "a visitor", gold)
+    return gold

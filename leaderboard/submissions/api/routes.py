@@ -16,7 +16,7 @@ from leaderboard.campaigns.selectors import phase_or_404
 from leaderboard.core.errors import NotAllowed
 from leaderboard.core.http.api import FILE_REPLY, Paging, replies
 from leaderboard.core.http.arrival import arrival_time
-from leaderboard.core.http.files import download, download_stored, received
+from leaderboard.core.http.files import download_stored, received
 from leaderboard.core.text import one_line
 from leaderboard.submissions import downloads, history, services
 from leaderboard.submissions.api import schemas
@@ -176,5 +176,5 @@ def download_gold(
 ) -> FileResponse:
     """Only once the organisers have released it. Every download is logged."""
     found = phase_or_404(request.user, campaign, task, phase)
-    file = downloads.gold_or_404(request.user, found, pair)
-    return download(file.name, file.data)
+    gold = downloads.gold_or_404(request.user, found, pair)
+    return download_stored(gold.name, gold.sha256)

@@ -19,7 +19,7 @@ from leaderboard.campaigns.selectors import campaign_or_404, phase_or_404
 from leaderboard.campaigns.views import render_within
 from leaderboard.core.errors import Refusal
 from leaderboard.core.forms import cleaned, refuse_form
-from leaderboard.core.http.files import download, download_stored
+from leaderboard.core.http.files import download_stored
 from leaderboard.core.records import digest
 from leaderboard.submissions import downloads, history, marking, services
 from leaderboard.submissions.eligibility import ranked_entry_ids
@@ -145,8 +145,8 @@ def released_gold(
     request: HttpRequest, campaign: str, task: str, phase: str, pair: str
 ) -> FileResponse:
     found = phase_or_404(request.user, campaign, task, phase)
-    file = downloads.gold_or_404(request.user, found, pair)
-    return download(file.name, file.data)
+    gold = downloads.gold_or_404(request.user, found, pair)
+    return download_stored(gold.name, gold.sha256)
 
 
 def _describe_form(submission: Submission, data: QueryDict | None = None) -> DescribeForm:
