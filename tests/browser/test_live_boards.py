@@ -12,6 +12,8 @@ from tests.factories import synthetic_file
 PHONE = {"width": 390, "height": 600}
 LIVE, LATE, FINAL = "/camp/sentence/live/", "/camp/sentence/late/", "/camp/sentence/final/"
 
+TEST_SET = "/organise/camp/tasks/sentence/phases/live/pairs/en-de/"
+
 SET_UP = """
 from django.conf import settings
 from django.db import transaction
@@ -193,7 +195,7 @@ def test_who_moved_leaves_out_a_later_upload(site, keys, open_both):
     pages = open_both("/")
     for page in pages:
         page.context.add_cookies([{"name": "sessionid", "value": keys["session"], "url": site.url}])
-        page.goto("/organise" + LIVE + "en-de/")
+        page.goto(TEST_SET)
     moved = pages[0].locator("table.moves tbody tr")
     expect(moved.first).to_be_visible()
     before = moved.all_inner_texts()
@@ -204,7 +206,7 @@ def test_who_moved_leaves_out_a_later_upload(site, keys, open_both):
         page.goto(LIVE + "en-de/")
         expect(entries(page).first).to_have_text("team2")
         expect(page.get_by_role("status")).to_have_count(0)
-        page.goto("/organise" + LIVE + "en-de/")
+        page.goto(TEST_SET)
         expect(page.locator("table.moves tbody tr")).to_have_text(before, use_inner_text=True)
 
 
