@@ -89,10 +89,15 @@ def system_figure(name, gold, metric, flipped):
         return (_signs(gold) == _signs(metric)).mean()
     if name == "system_pearson":
         return correlation(stats.pearsonr, gold.mean(axis=1), metric.mean(axis=1))
-    human, own = system_p_values(gold, flipped), system_p_values(metric, flipped)
+    return p_value_figure(name, gold, metric, lambda scores: system_p_values(scores, flipped))
+
+
+def p_value_figure(name, gold, metric, p_values):
+    """`spa` or `pa_alpha`. Negated scores give the p-values that the second system is better."""
     if name == "spa":
-        return 1 - np.abs(human - own).mean()
-    return (((human < 0.05) == (own < 0.05)) & ((human > 0.95) == (own > 0.95))).mean()
+        return 1 - np.abs(p_values(gold) - p_values(metric)).mean()
+    human, own = (np.array([p_values(x), p_values(-x)]) < 0.05 for x in (gold, metric))
+    return (human == own).all(axis=0).mean()
 
 
 def swapped_leads(name, gold, a, b, flipped, masks):

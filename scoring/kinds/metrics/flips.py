@@ -5,6 +5,7 @@ via Soft Pairwise Accuracy", arXiv:2409.09598. Scores have the shape (systems, s
 of systems come in the order of `np.triu_indices`, unless `pairs`, (2, pairs), lists them.
 """
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -14,6 +15,10 @@ from scoring.data import Floats, Integers
 from scoring.vectors import shrink
 
 Flips = NDArray[np.uint8]
+
+# The figures that are 1 − (mean loss over pairs) / permutations, and the signs of the scores whose
+# sums they count. "The second system is better" needs a count of its own, as sums can tie at zero.
+SIGNS = {"spa": (1,), "pa_alpha": (1, -1)}
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _BLOCK_CELLS = 2**21
@@ -91,23 +96,34 @@ def sign_beyond(differences: Floats, slack: Floats | Integers | float) -> Floats
     return np.sign(differences) * (np.abs(differences) > slack)
 
 
-def _verdicts(counts: Integers, permutations: int) -> Integers:
-    """Return 1 where the first system is better at p < 0.05, −1 where the second is, else 0."""
-    return (20 * counts < permutations).astype(np.int64) - (20 * counts > 19 * permutations)
+def count_loss(
+    figure: str, gold: Sequence[Integers], side: int, metric: Integers, permutations: int
+) -> Integers:
+    """Return what a system pair loses, in permutations, on one of the figure's `SIGNS`.
+
+    Args:
+        figure: A key of `SIGNS`.
+        gold: For each of those signs, how many of gold's flipped sums times it are at most zero.
+        side: The place of the sign that `metric` is counted for.
+        metric: The same count for a metric.
+        permutations: How many sums there are.
+    """
+    if figure == "spa":
+        return np.abs(gold[0] - metric)
+    # A verdict is wrong where it misses gold's, or finds one where gold has none on either side.
+    own, opposite, found = (
+        20 * count < permutations for count in (gold[side], gold[1 - side], metric)
+    )
+    return permutations * ((own != found) & ~opposite)
 
 
-def spa_loss(gold: Integers, metric: Integers, permutations: int) -> Integers:
-    """Return a system pair's loss in SPA, in permutations, from the counts behind its p-values."""
-    return np.abs(gold - metric)
-
-
-def verdict_loss(gold: Integers, metric: Integers, permutations: int) -> Integers:
-    """Like `spa_loss`, for `pa_alpha`: all permutations where the verdicts differ, else 0."""
-    return permutations * (_verdicts(gold, permutations) != _verdicts(metric, permutations))
-
-
-# The figures that are 1 − (mean loss over pairs) / permutations.
-LOSSES = {"spa": spa_loss, "pa_alpha": verdict_loss}
+def sum_losses(
+    figure: str, gold: Sequence[Integers], metric: Sequence[Integers], permutations: int
+) -> Integers:
+    """Add up `count_loss` over the figure's signs. `metric` has counts for each, as `gold` has."""
+    sides = range(len(SIGNS[figure]))
+    losses = [count_loss(figure, gold, side, metric[side], permutations) for side in sides]
+    return np.sum(losses, axis=0)
 
 
 def spa_error(gold: NDArray[np.bool_], metric: NDArray[np.bool_]) -> float:

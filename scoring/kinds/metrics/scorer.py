@@ -10,12 +10,12 @@ from scoring.errors import ScoringError
 from scoring.kinds.metrics import cells, swaps
 from scoring.kinds.metrics.figures import COLUMNS, WMT23
 from scoring.kinds.metrics.flips import (
-    LOSSES,
+    SIGNS,
     Flips,
     draw_flips,
     flipped_at_most_zero,
     spa_error,
-    spa_loss,
+    sum_losses,
     system_means,
 )
 from scoring.kinds.metrics.stability import stability_curves
@@ -125,6 +125,14 @@ class SystemScorer(Scorer):
         return self._gold_flipped.sum(axis=0)
 
     @cached_property
+    def _gold_counts_reversed(self) -> Integers:
+        return self._flip(-self.gold).sum(axis=0)
+
+    def _signed_gold_counts(self, figure: str) -> list[Integers]:
+        """Gold's counts for each of the figure's `SIGNS`."""
+        return [self.gold_counts if s > 0 else self._gold_counts_reversed for s in SIGNS[figure]]
+
+    @cached_property
     def gold_means(self) -> tuple[Floats, Floats]:
         return self._means(self.gold)
 
@@ -192,8 +200,9 @@ class SystemScorer(Scorer):
             "segment_pearson": float(pearson(self.gold.ravel(), values.ravel())),
             **self._segment_figures(values),
         }
-        for name, loss in LOSSES.items():
-            lost = loss(self.gold_counts, flipped.sum(axis=0), permutations)
+        counts = [flipped.sum(axis=0), self._flip(-values).sum(axis=0)]
+        for name in SIGNS:
+            lost = sum_losses(name, self._signed_gold_counts(name), counts, permutations)
             found[name] = float(1 - lost.mean() / permutations)
         return found
 
@@ -216,7 +225,7 @@ class SystemScorer(Scorer):
         if figure in SYSTEM_FIGURES:
             return self._resample_systems(figure, entries)
         values = [self.keep(entry) for entry in entries]
-        if figure in LOSSES:
+        if figure in SIGNS:
             return resample_flipped(self.gold, values, figure, self.flips)
         return _CELL_RESAMPLERS[figure](self.gold, values)
 
@@ -239,7 +248,7 @@ class SystemScorer(Scorer):
 
     def swapper(self, figure: str, entries: Sequence[Predictions], couples: Couples) -> Swapper:
         values = [self.keep(entry) for entry in entries]
-        if figure in LOSSES:
+        if figure in SIGNS:
             return swaps.swap_flipped(figure, self.gold, values, couples, self.flips)
         if figure in SYSTEM_FIGURES:
             return swaps.swap_means(figure, self.gold, values, couples)
@@ -293,7 +302,7 @@ class SystemScorer(Scorer):
     def stability(self, entries: Sequence[Predictions]) -> Stability:
         losses = {
             "spa": [
-                spa_loss(self.gold_counts, self._counts(entry), self.settings.permutations)
+                np.abs(self.gold_counts - self._counts(entry))
                 for entry in entries
                 if entry.values is not None
             ],

@@ -19,8 +19,9 @@ import numpy as np
 from scoring.data import Floats, Integers, Mask
 from scoring.kernels import RUN
 from scoring.kinds.metrics.flips import (
-    LOSSES,
+    SIGNS,
     Flips,
+    count_loss,
     flipped_at_most_zero,
     sign_beyond,
     system_means,
@@ -173,23 +174,28 @@ def swap_flipped(
     """Return the swapper for `spa` or `pa_alpha`, which need sums under each of the `flips`."""
     members, first, second = select_members(entries, couples)
     fractions = [_standardise(scores) for scores in members]
-    permutations, gold_counts = len(flips), flipped_at_most_zero(gold, flips).sum(axis=0)
-    losses = LOSSES[figure](gold_counts[:, None], np.arange(permutations + 1), permutations)
+    signs, possible = SIGNS[figure], np.arange(len(flips) + 1)
+    counts = [flipped_at_most_zero(sign * gold, flips).sum(axis=0)[:, None] for sign in signs]
+    signed = [
+        ([sign * own for own in fractions], count_loss(figure, counts, side, possible, len(flips)))
+        for side, sign in enumerate(signs)
+    ]
 
     # A couple's grid depends on its two entries alone.
     narrow = Grid.narrow(flips, np.sqrt(RUN / (2 * gold.shape[1])))
     resolved = np.array([narrow.resolves(scores) for scores in fractions], dtype=bool)
     both, places = resolved[first] & resolved[second], np.column_stack([first, second])
     batches = [
-        (chosen, _swap_on_grid(grid, fractions, places[chosen], flips, losses))
+        (chosen, _swap_on_grid(grid, own, places[chosen], flips, losses))
+        for own, losses in signed
         for grid, chosen in ((narrow, both), (Grid.wide(flips), ~both))
         if chosen.any()
     ]
 
     def swap(coins: Coins) -> Floats:
-        leads = np.empty((len(places), coins.shape[-1]))
+        leads = np.zeros((len(places), coins.shape[-1]))
         for chosen, swap_batch in batches:
-            leads[chosen] = swap_batch(coins)
+            leads[chosen] += swap_batch(coins)
         return leads
 
     return swap

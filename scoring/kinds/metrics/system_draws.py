@@ -7,7 +7,7 @@ import numpy as np
 
 from scoring.data import Floats, Integers
 from scoring.kernels import RUN
-from scoring.kinds.metrics.flips import LOSSES, Flips, sign_beyond
+from scoring.kinds.metrics.flips import SIGNS, Flips, sign_beyond, sum_losses
 from scoring.kinds.metrics.grids import Grid, whole
 from scoring.significance.resamples import Resampler, tally
 from scoring.vectors import pearson, shrink
@@ -69,19 +69,21 @@ def resample_flipped(
     narrow = Grid.narrow(flips, RUN / segments)
     resolved = np.array([narrow.resolves(own) for own in fractions])
     batches = [
-        (grid, chosen, [grid.round(own) for own in compress(fractions, chosen)])
+        (side, grid, chosen, [grid.round(sign * own) for own in compress(fractions, chosen)])
+        for side, sign in enumerate(SIGNS[figure])
         for grid, chosen in ((narrow, resolved), (Grid.wide(flips), ~resolved))
         if chosen.any()
     ]
 
     def resample(picks: Integers) -> Floats:
         lanes = np.ascontiguousarray(picks.T)
-        counts = np.empty((len(resolved), systems * (systems - 1) // 2, len(picks)), np.int64)
-        for grid, chosen, scores in batches:
-            counts[chosen] = count_resampled(
+        shape = len(SIGNS[figure]), len(resolved), systems * (systems - 1) // 2, len(picks)
+        counts = np.empty(shape, np.int64)
+        for side, grid, chosen, scores in batches:
+            counts[side, chosen] = count_resampled(
                 scores, lanes, packed, permutations, grid.shift, grid.tolerance
             )
-        lost = LOSSES[figure](counts[0], counts[1:], permutations)
+        lost = sum_losses(figure, [*counts[:, 0]], [*counts[:, 1:]], permutations)
         return 1 - lost.mean(axis=1) / permutations
 
     return resample

@@ -128,10 +128,9 @@ def figure(name, gold, metric, permutations, differences=None):
         return definitions.correlation(stats.pearsonr, *means)
     if name == "pa":
         return (signs(gold, shared) == signs(metric, shared)).mean()
-    human, own = p_values(gold, shared, permutations), p_values(metric, shared, permutations)
-    if name == "spa":
-        return 1 - np.abs(human - own).mean()
-    return (((human < 0.05) == (own < 0.05)) & ((human > 0.95) == (own > 0.95))).mean()
+    return definitions.p_value_figure(
+        name, gold, metric, lambda scores: p_values(scores, shared, permutations)
+    )
 
 
 def standardise(gold, metric):

@@ -1,13 +1,14 @@
 """`spa` and `pa_alpha` on gold with gaps. Two systems that share n segments use the flips for n."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import compress
 
 import numpy as np
 
 from scoring.data import Floats, Integers, Mask
 from scoring.kinds.metrics import flips
-from scoring.kinds.metrics.flips import LOSSES, Flips
+from scoring.kinds.metrics.flips import SIGNS, Flips, count_loss, sum_losses
 from scoring.kinds.metrics.grids import Grid
 from scoring.kinds.metrics.pairwise.rated import RatedCells
 from scoring.kinds.metrics.swaps import select_members
@@ -73,13 +74,16 @@ def _round(fractions: Sequence[Floats], narrow: bool) -> Integers:
 def swap_flipped(
     figure: str,
     rated: RatedCells,
-    gold_counts: Integers,
+    gold_counts: Sequence[Integers],
     entries: Sequence[Floats],
     couples: Couples,
     permutations: int,
     seed: int,
 ) -> Swapper:
-    """Return the swapper for coins (segments, draws) or (systems, segments, draws)."""
+    """Return the swapper for coins (segments, draws) or (systems, segments, draws).
+
+    `gold_counts` are as `count_loss` takes them.
+    """
     from scoring.kernels.shared import SharedSwaps
 
     members, first, second = select_members(entries, couples)
@@ -92,23 +96,24 @@ def swap_flipped(
     for narrow, chosen in ((True, both), (False, ~both)):
         if chosen.any():
             own, *sides = select_members(fractions, places[chosen])
-            batches.append((chosen, SharedSwaps(_round(own, narrow), np.column_stack(sides))))
+            batches += [
+                (side, chosen, SharedSwaps(sign * _round(own, narrow), np.column_stack(sides)))
+                for side, sign in enumerate(SIGNS[figure])
+            ]
     possible = np.arange(permutations + 1)
+
+    def list_work(side: int) -> Iterator[tuple[Integers, Integers, Integers]]:
+        for group in rated.groups:
+            gold = [own[group.pairs, None] for own in gold_counts]
+            drawn = _pack_flips(permutations, group.cells.shape[2], seed)
+            yield group.cells, drawn, count_loss(figure, gold, side, possible, permutations)
 
     def swap(coins: Coins) -> Floats:
         by_cell = np.ascontiguousarray(rated.spread_coins(coins).T)
         leads = np.zeros((len(places), len(by_cell)), np.int64)
-        for chosen, counter in batches:
-            work = (
-                (
-                    group.cells,
-                    _pack_flips(permutations, group.cells.shape[2], seed),
-                    LOSSES[figure](gold_counts[group.pairs, None], possible, permutations),
-                )
-                for group in rated.groups
-            )
-            leads[chosen] = counter.compute(work, by_cell, whole_segments=coins.ndim == 2)
-        return leads / (len(gold_counts) * permutations)
+        for side, chosen, counter in batches:
+            leads[chosen] += counter.compute(list_work(side), by_cell, coins.ndim == 2)
+        return leads / (len(rated.shared) * permutations)
 
     return swap
 
@@ -135,7 +140,8 @@ def resample_flipped(
     fractions = [_scale(rated, own) for own in (gold, *entries)]
     fits = np.array([_fits_narrow_grid(rated, own) for own in fractions])
     batches = [
-        (chosen, _round([fractions[place] for place in np.flatnonzero(chosen)], narrow).T.copy())
+        (side, chosen, sign * _round([*compress(fractions, chosen)], narrow).T.copy())
+        for side, sign in enumerate(SIGNS[figure])
         for narrow, chosen in ((True, fits), (False, ~fits))
         if chosen.any()
     ]
@@ -144,16 +150,16 @@ def resample_flipped(
     def resample(picks: Integers) -> Floats:
         sizes = (both @ tally(picks, rated.segments).T).astype(np.int64)
         # Where two systems share no pick, the counts stay equal and nothing is lost.
-        counts = np.zeros((len(fits), *sizes.shape), np.int32)
+        counts = np.zeros((len(SIGNS[figure]), len(fits), *sizes.shape), np.int32)
         for size in np.unique(sizes[sizes > 0]).tolist():
             pairs, draws = np.nonzero(sizes == size)
             drawn, tasks = _pack_flips(permutations, size, seed), [*rated.pairs[:, pairs], draws]
-            for chosen, scores in batches:
+            for side, chosen, scores in batches:
                 found = count_picked(
                     scores, rated.numbers, picks, np.column_stack(tasks), drawn, permutations
                 )
-                counts[np.flatnonzero(chosen), pairs[:, None], draws[:, None]] = found
-        lost = LOSSES[figure](counts[0], counts[1:], permutations).sum(axis=1, dtype=np.int64)
+                counts[side, np.flatnonzero(chosen), pairs[:, None], draws[:, None]] = found
+        lost = sum_losses(figure, [*counts[:, 0]], [*counts[:, 1:]], permutations).sum(axis=1)
         most = permutations * np.count_nonzero(sizes, axis=0)
         return ratio(most - lost, most)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from scoring.data import Floats, Gold, Integers, Mask, Predictions, SegmentId
 from scoring.errors import ScoringError
-from scoring.kinds.metrics.flips import LOSSES
+from scoring.kinds.metrics.flips import SIGNS
 from scoring.kinds.metrics.pairwise import flipped, segments, systems
 from scoring.kinds.metrics.pairwise.rated import RatedCells, pair_by_screen
 from scoring.kinds.metrics.scorer import SYSTEM_FIGURES, SystemScorer, standardise_sides
@@ -136,7 +136,7 @@ class PairwiseScorer(SystemScorer):
         if figure in SYSTEM_FIGURES:
             return self._resample_systems(figure, entries)
         values, settings = [self.keep(entry) for entry in entries], self.settings
-        if figure in LOSSES:
+        if figure in SIGNS:
             return flipped.resample_flipped(
                 figure, self.rated, self.gold, values, settings.permutations, settings.seed
             )
@@ -151,9 +151,9 @@ class PairwiseScorer(SystemScorer):
 
     def swapper(self, figure: str, entries: Sequence[Predictions], couples: Couples) -> Swapper:
         values, rated, settings = [self.keep(entry) for entry in entries], self.rated, self.settings
-        if figure in LOSSES:
-            draws = settings.permutations, settings.seed
-            return flipped.swap_flipped(figure, rated, self.gold_counts, values, couples, *draws)
+        if figure in SIGNS:
+            counts, draws = self._signed_gold_counts(figure), (settings.permutations, settings.seed)
+            return flipped.swap_flipped(figure, rated, counts, values, couples, *draws)
         if figure in SYSTEM_FIGURES:
             means, signs = self.gold_means
             gold = signs if figure == "pa" else means
