@@ -74,6 +74,12 @@ def inputs():
     return [text_file(["A sentence to translate."] * SEGMENTS, f"{p}.src") for p in PAIRS]
 
 
+def add_test_sets_with_one_gold(olga):
+    press(olga, "Add test sets")
+    fill(olga, {"These files are for this pair": True})
+    press(olga, "Add test sets")
+
+
 def choose_upload(page, phase, predictions):
     page.goto(f"/qe-2027/quality/{phase}/upload/")
     fill(page, {"Predictions": predictions})
@@ -135,7 +141,7 @@ def set_up(olga, staff, visitor):
     follow(olga, "Add test sets")
     gold = files("gold", DEVELOPMENT)
     fill(olga, {"Language pairs": " ".join(PAIRS), "Input files": inputs(), "Gold files": gold})
-    press(olga, "Add test sets")
+    add_test_sets_with_one_gold(olga)
     sees(olga, f"version 1, {SEGMENTS} segments used")
 
     follow(olga, "Quality", "Add a phase")
@@ -210,7 +216,7 @@ def pass_the_deadline(olga, bob):
 def add_late_gold(olga, ann, visitor):
     follow(olga, "Add test sets")
     fill(olga, {"Gold files": files("gold", FIRST)})
-    press(olga, "Add test sets")
+    add_test_sets_with_one_gold(olga)
     expect(olga.locator("#progress").get_by_text("Up to date")).to_have_count(3, timeout=300_000)
     follow(olga, "Blind, en-de board")
     expect(ranked(olga)).to_have_text(["Alpha Lab", "Heron"])
@@ -253,7 +259,7 @@ def export(olga, path):
         press(olga, "Export as a bundle")
     download.value.save_as(path)
     follow(olga, "Audit log")
-    for record in ("changed closes", "version 2 uploaded. Shifted.", "gold download"):
+    for record in ("deadline changed from", "version 2 uploaded. Shifted.", "gold download"):
         sees(olga, record)
     follow(olga, "Overview", "Findings pack")
     expect(olga.locator("a[href$='pack.zip']")).to_be_visible()

@@ -183,7 +183,8 @@ def test_a_test_set_opens_on_inputs_and_a_manifest(campaign, owner):
 
 def test_many_test_sets_are_added_at_once(campaign, owner):
     phase = make_phase(campaign, pairs=[])
-    gold = [attached(synthetic_file(name=f"{pair}.txt")) for pair in ("en-de", "ro-en")]
+    seeds = {"en-de.txt": 0, "ro-en.txt": 1}
+    gold = [attached(synthetic_file(gold_seed=seed, name=name)) for name, seed in seeds.items()]
 
     reply = act(owner, "add_test_sets", phase, pairs="en-de ro-en", gold=gold)
 
