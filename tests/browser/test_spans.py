@@ -16,17 +16,35 @@ def site(tmp_path_factory, browser):
             from django.utils import timezone
             from leaderboard.campaigns.services import update_phase
             from tests.leaderboard.standings.span_phases import make_span_phase
+            from tests.leaderboard.standings.reading import upload_sized
             phase, _ = make_span_phase()
             update_phase(None, phase, release_gold=True, closes=timezone.now())
+            sized = make_phase(phase.task.campaign, task={"resamples": 16})
+            for n in range(16):
+                user = make_participant(phase.task.campaign, f"team-{n}")
+                upload_sized(user, sized, 10**6 * 2**n, noise=1 + n % 5, seed=n)
             """
         )
         running.wait_until_idle()
         yield running
 
 
-@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (390, "dark")])
-def test_a_visitor_reads_the_spans_of_released_gold(new_page, axe, tmp_path, width, scheme):
-    page = new_page(viewport={"width": width, "height": 900}, color_scheme=scheme)
+@pytest.fixture(params=[(1280, "light"), (390, "dark")], ids=["desktop", "phone"])
+def page(request, new_page):
+    width, scheme = request.param
+    return new_page(viewport={"width": width, "height": 900}, color_scheme=scheme)
+
+
+def test_a_size_plot_says_that_it_names_only_some_entries(page, tmp_path):
+    page.goto("/camp/sentence/test/en-de/plots/")
+    plot = page.locator("figure").first
+    assert "Named: 15 of 16" in page.request.get(plot.locator("img").get_attribute("src")).text()
+    plot.get_by_text("In words").click()
+    expect(plot.get_by_text("The picture names 15 of its 16 entries")).to_be_visible()
+    page.screenshot(path=tmp_path / "sizes.png", full_page=True)
+
+
+def test_a_visitor_reads_the_spans_of_released_gold(page, axe, tmp_path):
     page.goto(BOARD)
     follow(page, "Plots")
     sees(page, "The organisers have released it")
@@ -49,7 +67,7 @@ def test_a_visitor_reads_the_spans_of_released_gold(new_page, axe, tmp_path, wid
     text = arabic.locator(".text").nth(1)
     assert text.text_content() == ARABIC
     assert text.evaluate("e => getComputedStyle(e).direction") == "rtl"
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     axe(page)
     page.screenshot(path=tmp_path / "spans.png", full_page=True)
 

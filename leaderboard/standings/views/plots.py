@@ -26,7 +26,8 @@ def plots(request: HttpRequest, **address: str) -> HttpResponse:
     view = find_board(request, **address)
     drawing = Drawing.objects.filter(board=view.stored).first()
     being_drawn = bool(drawing and view.stored and drawing.drawn_for != view.stored.shown_at)
-    stamp = stamp_of([view], being_drawn)
+    released = is_gold_released(view.phase)
+    stamp = stamp_of([view], being_drawn, released)
     if reply := unchanged(request, stamp):
         return reply
     visible = list(visible_plots(view.phase, view.seen).filter(board=view.stored))
@@ -37,7 +38,7 @@ def plots(request: HttpRequest, **address: str) -> HttpResponse:
         # Only on request, since looking at one may count as downloading the gold.
         "chosen": by_entry.get(request.GET.get("entry", "")),
         "logged": any(plot.gives_gold_values for plot in visible),
-        "released": is_gold_released(view.phase),
+        "released": released,
         "has_spans": has_spans(view.board.kind),
         "being_drawn": being_drawn,
         "failure": drawing.error if drawing and not being_drawn else "",

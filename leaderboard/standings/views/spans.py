@@ -1,5 +1,6 @@
 """The page that shows translations with gold's error spans and an entry's, worst first."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +18,7 @@ from leaderboard.standings.plots.access import is_gold_released, log_gold_shown
 from leaderboard.standings.plots.marking import MarkedText, has_spans, make_printable, mark_text
 from leaderboard.standings.selectors import BoardView
 from leaderboard.standings.views.boards import find_board, frame
-from leaderboard.standings.views.polling import unchanged
+from leaderboard.standings.views.polling import stamp_of, unchanged
 from leaderboard.submissions.models import Entry
 from leaderboard.submissions.predictions import predictions_of
 from scoring.kinds.spans.review import Review, ReviewedTranslation
@@ -39,18 +40,21 @@ def marked_spans(request: HttpRequest, **address: str) -> HttpResponse:
     view = find_board(request, **address)
     if not has_spans(view.board.kind):
         raise Http404
-    context = frame(view, "spans/")
-    if reply := unchanged(request, context["stamp"]):
+    released = is_gold_released(view.phase)
+    stamp = stamp_of([view], released)
+    if reply := unchanged(request, stamp):
         return reply
     parts = view.definition.parts
-    context["one_pair"] = len(parts) == 1
+    context = frame(view, "spans/") | {"one_pair": len(parts) == 1, "stamp": stamp}
     if view.seen.can_see_gold and len(parts) == 1:
         names, name = [row.name for row in view.board.entries], request.GET.get("entry", "")
-        context |= {"names": names, "chosen": name, "released": is_gold_released(view.phase)}
+        context |= {"names": names, "chosen": name, "released": released}
         # Only on request, since looking counts as downloading the gold.
         if name in names and (entry := _find_scored_entry(view, parts[0], name)):
-            context |= _review(parts[0], entry, request.GET.get("page"))
-            log_gold_shown(request.user, view.phase.task.campaign, [view])
+            # A board stands for a moment after a change that leaves it nothing to score.
+            with suppress(scoring.ScoringError):
+                context |= _review(parts[0], entry, request.GET.get("page"))
+                log_gold_shown(request.user, view.phase.task.campaign, [view])
     return render(request, "standings/spans.html", context)
 
 

@@ -1,3 +1,4 @@
+import doctest
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import scoring
 from scoring import KINDS, Manifest, ScoringError, Settings, score_arrays
 from scoring.kinds.spans.review import Mark, Review
 from scoring.significance.blocks import draw_picks
+from tests.conftest import ROOT
 from tests.scoring.spans.definitions import span_figure
 from tests.scoring.spans.synthetic import draw_lists, span_campaign, to_gold, to_predictions
 
@@ -184,3 +186,10 @@ def test_a_review_lists_the_kept_translations_worst_first():
         ("a", 7, 0, 0),
     ]
     assert review[:1][0].gold == ((Mark(0, 4, True), Mark(9, 10, True, omission=True)),)
+
+
+def test_the_examples_in_the_docs_run():
+    page = (ROOT / "docs" / "spans.md").read_text().replace("```", "\n")
+    result = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(page, {}, "", None, 0))
+    assert result.attempted
+    assert not result.failed
