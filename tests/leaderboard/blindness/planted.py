@@ -31,12 +31,17 @@ from tests.factories import (
     synthetic_file,
     synthetic_values,
     text_file,
-    upload,
 )
+from tests.leaderboard.blindness import wmt26
 
 KINDS = ("sentence", "metrics")
 NAMED_BOARD = "chosen"
-MEANS = {"sentence": "pearson+spearman", "metrics": "spa+acc_eq"}
+MEANS = {
+    "sentence": "pearson+spearman",
+    "metrics": "spa+acc_eq",
+    "spans": "mpp_f1+char_f1",
+    "error_free": "mcc+f1",
+}
 # A split gives teams the same feedback under either policy, so each kind tries one.
 SPLIT_POLICIES = {"sentence": "own", "metrics": "hidden"}
 SPLIT_SECRET = "5eed" * 8
@@ -64,7 +69,10 @@ class World:
 
 
 def plant(policy, kinds=KINDS):
-    """Two teams with scored uploads, a baseline and a failed job, in a phase of each kind."""
+    """Two teams with scored uploads, a baseline and a failed job, in a phase of each kind.
+
+    `kinds` may also name the tasks in `wmt26.TASKS`.
+    """
     campaign = make_campaign()
     services.save_page(None, Page(campaign=campaign), slug="rules", title="Rules", body="Be fair.")
     people = {
@@ -90,18 +98,34 @@ def plant(policy, kinds=KINDS):
         named = {"system": SYSTEM, "description": DESCRIPTION}
         for pair in phase.test_sets.values_list("pair", flat=True):
             for role, fields in {"participant": named, "rival": {}}.items():
-                upload(people[role], phase, NOISE[role], SEED[role], pair, **fields)
-            receiving.add_baseline(
-                None, phase, "baseline", [synthetic_file(kind, 2.0, 3)], pair=pair
-            )
+                _upload(people[role], phase, NOISE[role], SEED[role], pair, **fields)
+            receiving.add_baseline(None, phase, "baseline", [entry_file(kind, 2.0, 3)], pair=pair)
         world.phases.append(phase)
     return world
+
+
+def entry_file(task, noise, seed):
+    if task in wmt26.TASKS:
+        return wmt26.entry_file(task, noise, seed)
+    return synthetic_file(task, noise, seed, name="predictions.txt")
+
+
+def _upload(user, phase, noise, seed, pair, **fields):
+    file = entry_file(phase.task.slug, noise, seed)
+    return receiving.submit(user, phase, [file], pair=pair, **fields).submission
 
 
 def _make_phase(campaign, kind, policy):
     """With a named board. The policy "split" has a public share, and two pairs to narrow it to."""
     task = {"systems_per_team": 2}
-    if policy == "split":
+    if kind in wmt26.TASKS:
+        task |= {"slug": kind, "protocol": "wmt26"}
+        kind = wmt26.TASKS[kind]
+        phase = make_phase(campaign, kind, [wmt26.PAIR], gold=False, results=policy, task=task)
+        test_sets.set_manifest_from_file(None, phase.test_sets.get(), wmt26.test_set_file())
+        test_sets.add_gold(None, phase.test_sets.get(), wmt26.gold_file())
+        phase.refresh_from_db()
+    elif policy == "split":
         pairs = ("en-de", "ro-en")
         phase = make_phase(campaign, kind, pairs, results=SPLIT_POLICIES[kind], task=task)
         Phase.objects.filter(pk=phase.pk).update(split_secret=SPLIT_SECRET)
@@ -114,6 +138,10 @@ def _make_phase(campaign, kind, policy):
     return phase
 
 
+def first_pair(phase):
+    return phase.test_sets.first().pair
+
+
 def rankings(world):
     boards = Board.objects.filter(phase__task__campaign=world.campaign).order_by("pk")
     return [[row["name"] for row in board.data["entries"]] for board in boards]
@@ -121,7 +149,8 @@ def rankings(world):
 
 def plant_failure(world):
     """An upload on which the scorer crashed, with a message that could have quoted gold."""
-    failed = upload(world.people["participant"], world.phases[0], 0.7, 9, "en-de", system=SYSTEM)
+    phase = world.phases[0]
+    failed = _upload(world.people["participant"], phase, 0.7, 9, first_pair(phase), system=SYSTEM)
     world.failed = failed.entries.get()
     Entry.objects.filter(pk=world.failed.pk).update(status=Status.FAILED, error=TRACEBACK)
 
@@ -135,25 +164,31 @@ def plant_housekeeping():
 
 
 def change_gold(world):
-    """Negate every gold value outside the public share, which turns each hidden ranking over.
-
-    A team that sees its own figure is told when that is negative. So under `own` the gold moves
-    towards the rival's predictions instead, which puts the rival first.
-    """
     for test_set in TestSet.objects.filter(phase__task__campaign=world.campaign):
-        phase, manifest, public = test_set.phase, loading.gold_of(test_set).manifest, ()
-        if phase.is_split:
-            public = scoring.public_segments(manifest, None, phase.split_secret, phase.public_share)
-        signs = itertools.cycle(1 if each in public else -1 for each in manifest.segments)
-        lines = synthetic_file(phase.task.kind).data.decode().splitlines()
-        cells = [line.rpartition("\t") for line in lines]
-        file = text_file([f"{name}{tab}{next(signs) * float(value)}" for name, tab, value in cells])
-        if world.policy == "own":
-            file = synthetic_file(phase.task.kind, 2 * NOISE["rival"], SEED["rival"])
+        file = _other_gold(test_set, world.policy)
         test_sets.add_gold(None, test_set, file, "The values were wrong.")
     # Or the failed upload would be scored after all, and change what its team sees.
     key = TestSet.objects.get(pk=world.failed.test_set_id).scoring_key
     Entry.objects.filter(pk=world.failed.pk).update(scoring_key=key)
+
+
+def _other_gold(test_set, policy):
+    """Every value outside the public share is negated, which turns each hidden ranking over.
+
+    A team that sees its own figure is told when that is negative. So under `own` the gold moves
+    towards the rival's predictions instead, which puts the rival first.
+    """
+    phase, manifest, public = test_set.phase, loading.gold_of(test_set).manifest, ()
+    if phase.task.slug in wmt26.TASKS:
+        return wmt26.gold_file(changed=True)
+    if policy == "own":
+        return synthetic_file(phase.task.kind, 2 * NOISE["rival"], SEED["rival"])
+    if phase.is_split:
+        public = scoring.public_segments(manifest, None, phase.split_secret, phase.public_share)
+    signs = itertools.cycle(1 if each in public else -1 for each in manifest.segments)
+    lines = synthetic_file(phase.task.kind).data.decode().splitlines()
+    cells = [line.rpartition("\t") for line in lines]
+    return text_file([f"{name}{tab}{next(signs) * float(value)}" for name, tab, value in cells])
 
 
 class Secrets:
@@ -164,6 +199,8 @@ class Secrets:
             "real name": [REAL_NAME, SYSTEM, DESCRIPTION],
             "worker's error": [TRACEBACK],
             "split secret": [SPLIT_SECRET],
+            "gold": [wmt26.ANNOTATOR, "<mark"],
+            **{f"{role}'s file": [wmt26.WORDS[seed]] for role, seed in SEED.items()},
         }
         self.files = {
             blobs.read(sha256): "gold"

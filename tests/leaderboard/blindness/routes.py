@@ -13,7 +13,7 @@ from leaderboard.campaigns.models import Gold, InputFile
 from leaderboard.standings.models import Plot
 from leaderboard.submissions.models import Entry, SubmissionFile
 from leaderboard.teams.models import Invitation
-from tests.leaderboard.blindness.planted import NAMED_BOARD, REAL_NAME
+from tests.leaderboard.blindness.planted import NAMED_BOARD, REAL_NAME, first_pair
 
 BACK_OFFICE = ("/admin/", "/organise/")
 
@@ -65,7 +65,8 @@ def _shows_a_board(route):
 def _values(world, phase):
     """Ids are combined freely, so that one's own submission is tried with a rival's file."""
     campaign, participant = world.campaign, world.people["participant"]
-    submissions = phase.submissions.filter(baseline=False, entries__test_set__pair="en-de")
+    pair = first_pair(phase)
+    submissions = phase.submissions.filter(baseline=False, entries__test_set__pair=pair)
     of_teams = {"submission__in": submissions}
     invitations = Invitation.objects.filter(team__campaign=campaign)
     plots = {plot.kind: plot.pk for plot in Plot.objects.filter(board__phase=phase)}
@@ -73,7 +74,7 @@ def _values(world, phase):
         "campaign": [campaign.slug],
         "task": [phase.task.slug],
         "phase": [phase.slug],
-        "pair": ["en-de", "overall"],
+        "pair": [pair, "overall"],
         "page": ["rules"],
         "board": [NAMED_BOARD],
         "submission_id": _ids(submissions),

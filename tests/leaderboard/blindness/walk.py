@@ -4,6 +4,7 @@ import html
 import re
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cache
 from urllib.parse import parse_qs, urljoin, urlsplit
 
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -11,8 +12,8 @@ from django.db import connection, transaction
 from django.test import Client
 
 from leaderboard.accounts.models import Notice
-from tests.factories import synthetic_file
-from tests.leaderboard.blindness.planted import NAMED_BOARD, PSEUDONYM
+from tests.leaderboard.blindness import wmt26
+from tests.leaderboard.blindness.planted import NAMED_BOARD, PSEUDONYM, entry_file
 
 LINK = re.compile(r'(?:href|src|hx-get)="([^"#]*\?[^"#]*)')
 TABLE = re.compile(r'(?:FROM|JOIN|INTO|UPDATE) "?(\w+)')
@@ -20,6 +21,7 @@ TABLE = re.compile(r'(?:FROM|JOIN|INTO|UPDATE) "?(\w+)')
 TYPED = {
     "compare/": f"?a=rival&b={PSEUDONYM}",
     "plots/": "?entry=baseline",
+    f"/spans/test/{wmt26.PAIR}/spans/": "?entry=baseline",
 }
 
 
@@ -100,9 +102,15 @@ def with_queries(routes, replies):
     return list(found.values())
 
 
+@cache
+def _file_for(task):
+    return entry_file(task, 3.0, 7)
+
+
 def _form(address):
     """Enough for an upload, a check, a mark and a new team to go through."""
-    file = synthetic_file("metrics" if "/metrics/" in address else "sentence", 3.0, 7)
+    named = (task for task in ("metrics", *wmt26.TASKS) if f"/{task}/" in address)
+    file = _file_for(next(named, "sentence"))
     return {
         "file": SimpleUploadedFile(file.name, file.data),
         "mark": "primary",
