@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, is_dataclass, replace
 from hashlib import sha256
+from typing import TypeVar
 
 import scoring
+from leaderboard.bundles.manifest_files import ManifestFile
 from leaderboard.bundles.schema import FileRef, TaskTable
 from leaderboard.bundles.sources.files import Source, normalise_path
 from leaderboard.core.errors import Refusal, refusing
@@ -17,6 +19,11 @@ _FREE_REPEATS = 100
 _UPLOADS_A_BUNDLE = 4
 # Parsed values are kept for their next use up to this many bytes, and parsed again beyond it.
 _KEPT_BYTES = 256 * 2**20
+# So are this many files of several pairs. The pairs that share one follow each other, and each
+# names every version of its gold.
+_KEPT_FILES = 6
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,8 @@ class Contents:
         self._fingerprints: dict[str, Fingerprint] = {}
         self._unpacked: dict[str, int | Refusal] = {}
         self._unpacked_bytes = 0
+        self._manifest_files: dict[Hashable, ManifestFile] = {}
+        self._gold_files: dict[Hashable, scoring.GoldFile] = {}
         self._golds: dict[Hashable, scoring.Gold] = {}
         self._readings: dict[Hashable, scoring.Reading] = {}
         self._kept_bytes = 0
@@ -121,10 +130,16 @@ class Contents:
             self._refused |= dict.fromkeys(digests, Refusal(refusal.problems, refusal.omitted))
             raise
 
-    def read_manifest(self, kind: str, ref: FileRef, pair: str) -> scoring.Manifest:
-        (file,) = self._open_to_parse([ref])
+    def read_manifest(
+        self, kind: str, ref: FileRef, pair: str, *, texts: bool = False
+    ) -> scoring.PairInputs:
+        """What a manifest or a test-set file says of one pair."""
+        key = (kind, self._key([ref]), texts)
+        if key not in self._manifest_files:
+            file = ManifestFile(kind, lambda: self._open_to_parse([ref])[0], self.limits, texts)
+            _keep_latest(self._manifest_files, key, file)
         with naming_paths([ref]):
-            return scoring.read_manifest(kind, file, pair=pair, limits=self.limits)
+            return self._manifest_files[key].read(pair)
 
     def read_gold(
         self, task: TaskTable, ref: FileRef, pair: str, manifest: scoring.Manifest | None = None
@@ -133,17 +148,10 @@ class Contents:
         key = (task.kind, self._key([ref]), pair, manifest, tuple(weights.items()))
         if key in self._golds:
             return self._golds[key]
-        (file,) = self._open_to_parse([ref])
+        parsed = self._parse_gold(task.kind, ref, manifest)
         with naming_paths([ref]):
-            gold = scoring.read_gold(
-                task.kind,
-                file,
-                pair=pair,
-                manifest=manifest,
-                limits=self.limits,
-                mqm_weights=weights,
-            )
-        if self._has_room(gold.values.nbytes):
+            gold = parsed.read(pair, manifest, mqm_weights=weights)
+        if self._has_room(_count_bytes(gold)):
             self._golds[key] = gold
         return gold
 
@@ -153,14 +161,6 @@ class Contents:
         (file,) = self._open_to_parse([ref])
         with naming_paths([ref]):
             return scoring.read_documents(file, manifest, pair=pair, limits=self.limits)
-
-    def find_documents(
-        self, ref: FileRef, pair: str, manifest: scoring.Manifest
-    ) -> scoring.Documents | None:
-        """Those of a manifest's file, if it has columns for them."""
-        (file,) = self._open_to_parse([ref])
-        with naming_paths([ref]):
-            return scoring.find_documents(file, manifest, pair=pair, limits=self.limits)
 
     def read_predictions(
         self,
@@ -187,10 +187,23 @@ class Contents:
             reading = scoring.read_predictions(
                 kind, files, targets, pair=pair, limits=self.limits, stored=stored
             )
-        arrays = [each.values for each in reading.predictions.values() if each.values is not None]
-        if self._has_room(sum(array.nbytes for array in arrays)):
+        if self._has_room(sum(map(_count_bytes, reading.predictions.values()))):
             self._readings[key] = reading
         return reading
+
+    def _parse_gold(
+        self, kind: str, ref: FileRef, manifest: scoring.Manifest | None
+    ) -> scoring.GoldFile:
+        key = (kind, self._key([ref]))
+        if key in self._gold_files:
+            return self._gold_files[key]
+        (file,) = self._open_to_parse([ref])
+        manifests = [manifest] if manifest else []
+        with naming_paths([ref]):
+            parsed = scoring.parse_gold(kind, file, manifests=manifests, limits=self.limits)
+        if len(parsed.pairs) > 1:
+            _keep_latest(self._gold_files, key, parsed)
+        return parsed
 
     def _check_total_size(self, refs: Sequence[FileRef]) -> None:
         if sum(self.fingerprint(ref.path).size for ref in refs) > self.limits.upload_bytes:
@@ -210,6 +223,19 @@ class Contents:
     def _has_room(self, size: int) -> bool:
         self._kept_bytes += size
         return self._kept_bytes <= _KEPT_BYTES
+
+
+def _keep_latest(kept: dict[Hashable, T], key: Hashable, parsed: T) -> None:
+    kept[key] = parsed
+    if len(kept) > _KEPT_FILES:
+        del kept[next(iter(kept))]
+
+
+def _count_bytes(value: object) -> int:
+    """The size of the arrays in a dataclass, at any depth."""
+    if is_dataclass(value):
+        return sum(map(_count_bytes, vars(value).values()))
+    return getattr(value, "nbytes", 0)
 
 
 def _megabytes(limits: scoring.Limits) -> str:

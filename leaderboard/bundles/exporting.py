@@ -1,9 +1,10 @@
 """Exporting a campaign as a bundle. Files are written one at a time, so any size works."""
 
 import re
+import shutil
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -25,19 +26,20 @@ from leaderboard.bundles.fields import (
     TASK_STATE,
 )
 from leaderboard.bundles.problems import TOML
-from leaderboard.bundles.schema import FORMAT, READ_FROM_FILE, AuditLine, get_fields
+from leaderboard.bundles.schema import FORMAT, READ_FROM_FILE, AuditLine, FileRef, get_fields
 from leaderboard.campaigns import audit, loading, test_sets
 from leaderboard.campaigns.audit import Action, Actor
 from leaderboard.campaigns.models import Campaign, Gold, InputFile, Phase, StoredFile, TestSet
 from leaderboard.campaigns.permissions import is_organiser
 from leaderboard.core.errors import NotAllowed, Refusal, StorageFailed
-from leaderboard.core.storage.blobs import Damaged
+from leaderboard.core.storage import blobs
 from leaderboard.submissions.models import Entry, Status, Submission
 from leaderboard.submissions.predictions import predictions_of
 from leaderboard.teams.models import Allowance
 
 Table = dict[str, Any]
-Put = Callable[[str, bytes], None]
+# Takes a path in the bundle and the size to come, and gives the stream to write it to.
+Create = Callable[[str, int], IO[bytes]]
 
 _AUDIT_LOG = "audit.jsonl"
 # A name that every file system takes, and that no unpacker drops as junk.
@@ -100,32 +102,34 @@ def _reporting_write_errors() -> Iterator[None]:
 
 
 def _write_zip(actor: Actor, campaign: Campaign, file: IO[bytes]) -> None:
-    with zipfile.ZipFile(file, "w") as archive:
+    # The quickest level, since a campaign's spans come to gigabytes and a browser may be waiting.
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
 
-        def put(path: str, data: bytes) -> None:
-            archive.writestr(zipfile.ZipInfo(path), data, zipfile.ZIP_DEFLATED)
+        def create(path: str, size: int) -> IO[bytes]:
+            return archive.open(path, "w", force_zip64=size > 2**30)
 
-        _Export(actor, campaign, put).write()
+        _Export(actor, campaign, create).write()
 
 
 def _write_folder(actor: Actor, campaign: Campaign, folder: Path) -> None:
-    def put(path: str, data: bytes) -> None:
+    def create(path: str, size: int) -> IO[bytes]:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        with (folder / path).open("xb") as file:
-            file.write(data)
+        return (folder / path).open("xb")
 
-    _Export(actor, campaign, put).write()
+    _Export(actor, campaign, create).write()
 
 
 class _Export:
     """Takes no lock. What is referred to is read last, so uploads may go on meanwhile."""
 
-    def __init__(self, actor: Actor, campaign: Campaign, put: Put) -> None:
+    def __init__(self, actor: Actor, campaign: Campaign, create: Create) -> None:
         if actor is not None and not is_organiser(actor, campaign):
             raise NotAllowed("Only its organisers can export a campaign.")
         self._actor = actor
         self._campaign = Campaign.objects.get(pk=campaign.pk)
-        self._put = put
+        self._create = create
+        # The path of each file of the set-up by its SHA-256 and name, since pairs share files.
+        self._paths: dict[tuple[str, str], str] = {}
         self._phases: dict[int, Phase] = {}
         self._test_sets: dict[int, TestSet] = {}
 
@@ -154,12 +158,16 @@ class _Export:
             teams=list(teams.values()),
             submissions=submissions,
         )
-        self._put(TOML, tomli_w.dumps(document).encode())
+        self._put(TOML, scoring.File(TOML, tomli_w.dumps(document).encode()))
 
         audit.log(campaign, self._actor, Action.EXPORTED, campaign)
         events = campaign.audit_events.order_by("created_at", "pk").values(*AuditLine.model_fields)
         lines = (AuditLine(**event).model_dump_json() + "\n" for event in events)
-        self._put(_AUDIT_LOG, "".join(lines).encode())
+        self._put(_AUDIT_LOG, scoring.File(_AUDIT_LOG, "".join(lines).encode()))
+
+    def _put(self, path: str, file: scoring.File) -> None:
+        with file.open() as source, self._create(path, file.size) as target:
+            shutil.copyfileobj(source, target)
 
     def _write_phase(self, phase: Phase) -> Table:
         self._phases[phase.pk] = phase
@@ -173,36 +181,45 @@ class _Export:
     def _write_test_set(self, test_set: TestSet) -> Table:
         self._test_sets[test_set.pk] = test_set
         folder = f"tasks/{str(test_set).partition('/')[2]}"
-        manifest, current, versions = "", "", []
-        if test_set.own_manifest:
-            manifest = f"{folder}/manifest.tsv"
-            with _naming_lost_file(f"The manifest of {test_set}"):
-                parsed = loading.manifest_named(test_set.own_manifest)
-            self._put(manifest, scoring.write_manifest(parsed))
-        for gold in test_set.gold_versions.select_related("uploaded_by"):
-            (ref,) = self._write_files(f"{folder}/gold-{gold.version}", [gold])
-            if gold.pk == test_set.gold_id:
-                current = ref if isinstance(ref, str) else ref["path"]
-            uploader = gold.uploaded_by and gold.uploaded_by.username
-            versions.append(
-                _build_table(
-                    file=ref,
-                    **get_fields(gold, ("reason", "created_at", "stated_pair")),
-                    uploaded_by=uploader,
-                )
-            )
+        inputs = self._write_shared(f"{folder}/inputs", list(test_set.inputs.all()))
+        manifest = self._write_manifest(test_set, folder)
         listed = InputFile(name=test_set.documents_name, sha256=test_set.documents)
-        documents = self._write_files(f"{folder}/documents", [listed] * bool(test_set.documents))
+        documents = self._write_shared(f"{folder}/documents", [listed] * bool(test_set.documents))
+        current, versions, paths = "", [], set[str]()
+        for gold in test_set.gold_versions.select_related("uploaded_by"):
+            # `gold` names the current version by its path, so a pair's versions share none.
+            (ref,) = self._write_shared(f"{folder}/gold-{gold.version}", [gold], but_for=paths)
+            paths.add(ref.path)
+            if gold.pk == test_set.gold_id:
+                current = ref.path
+            fields = get_fields(gold, ("reason", "created_at", "stated_pair"))
+            uploader = gold.uploaded_by and gold.uploaded_by.username
+            versions.append(_build_table(file=ref, **fields, uploaded_by=uploader))
         return _build_table(
             gold=current,
-            manifest=manifest,
-            inputs=self._write_files(f"{folder}/inputs", list(test_set.inputs.all())),
+            **manifest,
+            inputs=inputs,
             exclude_systems=test_set.exclude_systems,
             exclude_segments=test_set.exclude_segments,
             documents=documents[0] if documents else None,
             **_get_state(test_set, PAIR_STATE),
             gold_versions=versions,
         )
+
+    def _write_manifest(self, test_set: TestSet, folder: str) -> Table:
+        """The test-set file that it was read from, where the site keeps that for its texts."""
+        if test_set.source:
+            source = InputFile(name=test_set.source_name, sha256=test_set.source)
+            (ref,) = self._write_shared(f"{folder}/manifest", [source])
+            names = {"manifest_name": ref.name, "manifest_pair": test_set.source_pair}
+            return {"manifest": ref.path, **names}
+        if not test_set.own_manifest:
+            return {}
+        with _naming_lost_file(f"The manifest of {test_set}"):
+            manifest = loading.manifest_named(test_set.own_manifest)
+        path = f"{folder}/manifest.tsv"
+        self._put(path, scoring.File(path, scoring.write_manifest(manifest)))
+        return {"manifest": path}
 
     def _write_submissions(self) -> Iterator[Table]:
         """In the order in which boards count them. `team` is still an id."""
@@ -262,21 +279,46 @@ class _Export:
             )
             yield team.pk, table
 
-    def _write_files(self, folder: str, files: Sequence[StoredFile]) -> list[str | Table]:
-        """A name that a user chose is part of a path only where it is harmless there."""
-        names = [stored.name.lower() for stored in files]
-        refs: list[str | Table] = []
-        for number, stored in enumerate(files, 1):
-            is_plain = _PORTABLE.fullmatch(stored.name) and names.count(stored.name.lower()) == 1
-            path = f"{folder}/{stored.name if is_plain else f'_file-{number}'}"
-            with _naming_lost_file(f"The file for {path}"):
-                if isinstance(stored, Gold):
-                    file = test_sets.download_gold(self._actor, stored)
-                else:
-                    file = loading.open_stored(stored)
-            self._put(path, file.data)
-            refs.append(path if is_plain else {"path": path, "name": stored.name})
+    def _write_files(self, folder: str, files: Sequence[StoredFile]) -> list[FileRef]:
+        refs = _choose_paths(folder, files)
+        for ref, stored in zip(refs, files, strict=True):
+            self._put(ref.path, self._open(ref, stored))
         return refs
+
+    def _write_shared(
+        self, folder: str, files: Sequence[StoredFile], but_for: Container[str] = ()
+    ) -> list[FileRef]:
+        """A file that is written already keeps its path, unless that is one of `but_for`."""
+        refs = []
+        for ref, stored in zip(_choose_paths(folder, files), files, strict=True):
+            path = self._paths.setdefault((stored.sha256, stored.name), ref.path)
+            if path == ref.path or path in but_for:
+                self._put(ref.path, self._open(ref, stored))
+                refs.append(ref)
+            else:
+                refs.append(FileRef(path=path, name=_name_unless_in(path, stored)))
+        return refs
+
+    def _open(self, ref: FileRef, stored: StoredFile) -> scoring.File:
+        with _naming_lost_file(f"The file for {ref.path}"):
+            if isinstance(stored, Gold):
+                return test_sets.download_gold(self._actor, stored)
+            return blobs.open_file(stored.name, stored.sha256)
+
+
+def _choose_paths(folder: str, files: Sequence[StoredFile]) -> list[FileRef]:
+    """A name that a user chose is part of a path only where it is harmless there."""
+    names = [stored.name.lower() for stored in files]
+    refs = []
+    for number, stored in enumerate(files, 1):
+        is_plain = _PORTABLE.fullmatch(stored.name) and names.count(stored.name.lower()) == 1
+        path = f"{folder}/{stored.name if is_plain else f'_file-{number}'}"
+        refs.append(FileRef(path=path, name=_name_unless_in(path, stored)))
+    return refs
+
+
+def _name_unless_in(path: str, stored: StoredFile) -> str:
+    return "" if FileRef(path=path).file_name == stored.name else stored.name
 
 
 def _list_marks(entry: Entry) -> Table:
@@ -287,6 +329,8 @@ def _list_marks(entry: Entry) -> Table:
         "withdrawn": entry.withdrawn,
         "failed": is_settled and entry.status == Status.FAILED and not entry.misfit,
         "misfit": not fits,
+        "was_primary": entry.was_primary,
+        "stated_pair": entry.stated_pair,
     }
     details = {} if fits else get_fields(entry, READ_FROM_FILE)
     return _build_table(**{name: flag or None for name, flag in flags.items()}, **details)
@@ -307,7 +351,7 @@ def _naming_lost_file(what: str) -> Iterator[None]:
         yield
     except FileNotFoundError as error:
         raise StorageFailed(f"{what} is missing from the site's storage.") from error
-    except Damaged as error:
+    except blobs.Damaged as error:
         raise StorageFailed(f"{what} is damaged in the site's storage.") from error
 
 
@@ -317,4 +361,11 @@ def _get_state(record: object, fields: Sequence[str]) -> Table:
 
 def _build_table(**keys: Any) -> Table:
     """TOML has no null, and an empty value is every key's default."""
-    return {key: value for key, value in keys.items() if value not in (None, "", [], {})}
+    given = {key: value for key, value in keys.items() if value not in (None, "", [], {})}
+    return {key: _spell_files(value) for key, value in given.items()}
+
+
+def _spell_files(value: Any) -> Any:
+    if isinstance(value, FileRef):
+        return dict(value) if value.name else value.path
+    return list(map(_spell_files, value)) if isinstance(value, list) else value

@@ -5,7 +5,7 @@ from leaderboard.campaigns import services
 # The set-up, in which a bundle must agree with a campaign that it adds to.
 CAMPAIGN_FIELDS = services.CAMPAIGN_FIELDS
 PAGE_FIELDS = services.PAGE_FIELDS
-TASK_FIELDS = (*services.TASK_FIELDS, "coverage", "ratings")
+TASK_FIELDS = services.TASK_FIELDS
 PHASE_FIELDS = services.PHASE_FIELDS
 BOARD_FIELDS = services.BOARD_FIELDS
 ALLOWANCE_FIELDS = ("extra_uploads", "closes", "closes_zone")

@@ -14,19 +14,30 @@ from leaderboard.bundles.sources.toml_lines import Place
 class ReadTestSet:
     """`manifest` is the pair's own or else its gold's, and None where it has neither.
 
-    `gold` is the current version with its documents, and `documents` the file that gave them,
-    unless the gold did. `bare_gold` is the gold as its own file gives it.
+    `bare_gold` is the current version as its own file gives it, and `listed` all that the
+    manifest's file says of the pair. `documents` come from `documents_file`, and not the gold.
     """
 
     manifest: scoring.Manifest | None = None
-    gold: scoring.Gold | None = None
-    documents: FileRef | None = None
     bare_gold: scoring.Gold | None = None
+    listed: scoring.PairInputs | None = None
+    documents_file: FileRef | None = None
+    documents: scoring.Documents | None = None
+
+    @property
+    def gold(self) -> scoring.Gold | None:
+        """The current version with its documents."""
+        gold = self.bare_gold
+        return replace(gold, documents=self.documents) if gold and self.documents else gold
 
     def list_systems(self) -> list[str]:
         """The MT systems that its manifest or its gold names, rated or not."""
         unrated = self.gold.unrated_systems if self.gold else ()
         return [*self.manifest.systems, *unrated] if self.manifest else []
+
+    def list_unknown_systems(self, names: Iterable[str]) -> list[str]:
+        known = self.list_systems()
+        return [name for name in names if self.manifest and name not in known]
 
     def build_target(self, exclude_systems: Iterable[str]) -> scoring.Target:
         """What predictions must cover. Whoever has the bundle has its gold, so none is secret."""
@@ -48,30 +59,46 @@ def read_gold_version(
 
 
 def read_test_set(
-    contents: Contents, task: TaskTable, pair: str, table: PairTable, problems: Problems, at: Place
+    contents: Contents,
+    task: TaskTable,
+    pair: str,
+    table: PairTable,
+    problems: Problems,
+    at: Place,
+    *,
+    texts: bool = False,
 ) -> ReadTestSet:
     """Add what is wrong to `problems`. Earlier versions of the gold are not read."""
-    manifest, gold, documents, source = None, None, None, table.documents
-    if table.manifest:
-        ref = FileRef(path=table.manifest)
+    listed, gold = None, None
+    if ref := table.manifest_file:
         with problems.at((*at, "manifest")), contents.refusing_once([ref]):
-            manifest = contents.read_manifest(task.kind, ref, pair)
-            if source is None and (documents := contents.find_documents(ref, pair, manifest)):
-                source = ref
-        if manifest is None:
+            listed = contents.read_manifest(
+                task.kind, ref, table.manifest_pair or pair, texts=texts
+            )
+        if listed is None:
             return ReadTestSet()
+    manifest = listed.manifest if listed else None
     if version := table.current_gold:
         with problems.at((*at, "gold")), contents.refusing_once([version.file]):
             gold = read_gold_version(contents, task, version, pair, manifest)
             manifest = manifest or gold.manifest
-    if table.documents:
+
+    documents = listed.documents if listed else None
+    source = table.documents or (ref if documents else None)
+    if table.documents and not (documents and _is_manifest_file(contents, table)):
+        documents = None
         with problems.at((*at, "documents")), contents.refusing_once([table.documents]):
             if manifest:
-                documents = contents.read_documents(
-                    table.documents, table.documents_pair or pair, manifest
-                )
+                stated = table.documents_pair or pair
+                documents = contents.read_documents(table.documents, stated, manifest)
             else:
                 # It is checked once there is a manifest, and by then it is opened without limits.
                 contents.measure(table.documents)
-    whole = replace(gold, documents=documents) if gold and documents else gold
-    return ReadTestSet(manifest, whole, source, gold)
+    return ReadTestSet(manifest, gold, listed, source, documents)
+
+
+def _is_manifest_file(contents: Contents, table: PairTable) -> bool:
+    """Whether `documents` names the manifest's file again, as an export does."""
+    same_pair = table.documents_pair == table.manifest_pair
+    paths = (table.manifest, table.documents.path if table.documents else "")
+    return same_pair and len(set(map(contents.source.identify, paths))) == 1

@@ -140,6 +140,8 @@ class PairTable(_Table):
     gold_versions: Many[GoldVersion] = []
     retired: bool = False
     former_pairs: Many[str] = []
+    manifest_name: str = ""
+    manifest_pair: str = ""
     documents_pair: str = ""
 
     @model_validator(mode="after")
@@ -147,6 +149,10 @@ class PairTable(_Table):
         if self.gold_versions and [v.file.path for v in self.gold_versions].count(self.gold) != 1:
             raise ValueError("`gold` must be the path of exactly one of the `gold_versions`")
         return self
+
+    @property
+    def manifest_file(self) -> FileRef | None:
+        return FileRef(path=self.manifest, name=self.manifest_name) if self.manifest else None
 
     @property
     def versions(self) -> list[GoldVersion]:
@@ -336,6 +342,11 @@ class Description(_Table):
     tasks: Many[TaskTable] = []
     teams: Many[TeamTable] = []
     submissions: Many[SubmissionTable] = []
+
+    @property
+    def is_export(self) -> bool:
+        """Whether a site wrote it. That site may have allowed what is refused today."""
+        return bool(self.audit_log)
 
     def list_paths(self) -> Iterator[str]:
         """The path of every data file, as often as it is named."""

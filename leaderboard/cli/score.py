@@ -10,7 +10,7 @@ import scoring
 from leaderboard.bundles.ranking.terminal import BoardTables
 from leaderboard.cli.console import exiting_on_refusal, open_output, showing_progress
 from leaderboard.cli.options import add_ranking_options, read_limits
-from leaderboard.cli.score_inputs import InputReader
+from leaderboard.cli.score_inputs import GoldReader, InputReader
 from scoring.ranking import OVERALL
 
 _FILE = click.Path(exists=True, dir_okay=False)
@@ -41,7 +41,6 @@ def _parse_weights(
     "--exclude-segment",
     "exclude_segments",
     metavar="ID",
-    type=int,
     multiple=True,
     help="A segment that is predicted but left out of the figures. Repeatable.",
 )
@@ -53,7 +52,9 @@ def _parse_weights(
     callback=_parse_weights,
     help="The weight of a severity or category in MQM ratings. Repeatable.",
 )
-@click.option("--manifest", type=_FILE, help="The test set's ids, where gold covers only part.")
+@click.option(
+    "--manifest", type=_FILE, help="The test set or its ids, where gold covers only part of it."
+)
 @click.option(
     "--resamples",
     metavar="N",
@@ -89,15 +90,17 @@ def score(
     """
     with exiting_on_refusal(), showing_progress() as progress:
         settings = scoring.Settings(**options)
+        limits = read_limits()
+        golds = GoldReader(settings.kind, gold, manifest, mqm_weights, limits)
         reader = InputReader(
-            settings, read_limits(), files, references, partial(progress, "Reading")
+            settings, limits, golds, files, references, partial(progress, "Reading")
         )
         scored = partial(progress, "Scoring")
         if pair.lower() == OVERALL:
-            parts = reader.read_all_pairs(gold, manifest, mqm_weights)
+            parts = reader.read_all_pairs()
             board = scoring.evaluate_overall(parts, progress=scored, terms=True)
         else:
-            pair, part = reader.read_one_pair(gold, manifest, mqm_weights, pair)
+            pair, part = reader.read_one_pair(pair)
             board = scoring.evaluate(
                 part.gold, part.entries, part.settings, pair=pair, progress=scored, terms=True
             )

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
 import scoring
+from leaderboard.bundles.manifest_files import ManifestFile
 from leaderboard.bundles.ranking import entry_files
 from leaderboard.bundles.sources.references import (
     NO_REFERENCE,
@@ -19,6 +21,43 @@ from scoring import Gold, Limits, Part, ScoringError, Settings, Target
 T = TypeVar("T")
 
 
+class GoldReader:
+    """The gold and the manifest, each parsed once for all pairs. Methods raise ScoringError."""
+
+    def __init__(
+        self,
+        kind: str,
+        path: str,
+        manifest_path: str | None,
+        weights: Mapping[str, float],
+        limits: Limits,
+    ) -> None:
+        if weights and "mqm_weights" not in scoring.get_kind(kind).options:
+            raise ScoringError(f"a {kind} task takes no MQM ratings to weigh")
+        self.path, self._kind, self._weights, self._limits = path, kind, weights, limits
+        self._parsed: scoring.GoldFile | None = None
+        self._manifests = None
+        if manifest_path:
+            open_file = partial(entry_files.load_file, manifest_path, limits)
+            self._manifests = ManifestFile(kind, cache(open_file), limits)
+
+    def list_pairs(self) -> list[str]:
+        """Those that the gold's rows state."""
+        return [pair for pair in self._parse([]).pairs.values() if pair]
+
+    def read(self, pair: str) -> Gold:
+        """`pair` may be empty where the files have only one."""
+        manifest = self._manifests.read(pair).manifest if self._manifests else None
+        parsed = self._parse([manifest] if manifest else [])
+        return parsed.read(pair or None, manifest, mqm_weights=self._weights)
+
+    def _parse(self, manifests: Sequence[scoring.Manifest]) -> scoring.GoldFile:
+        if self._parsed is None:
+            kind, file = self._kind, entry_files.load_file(self.path, self._limits)
+            self._parsed = scoring.parse_gold(kind, file, manifests=manifests, limits=self._limits)
+        return self._parsed
+
+
 class InputReader:
     """Methods raise ScoringError. Notes and warnings go to standard error, and to `warnings`."""
 
@@ -26,28 +65,27 @@ class InputReader:
         self,
         settings: Settings,
         limits: Limits,
+        golds: GoldReader,
         paths: Sequence[str],
         references: Mapping[str, str],
         progress: Callable[[int, int], None],
     ) -> None:
         self.warnings: list[str] = []
         self._settings, self._kind, self._limits = settings, settings.kind, limits
-        self._references, self._progress = references, progress
+        self._golds, self._references, self._progress = golds, references, progress
         self._has_folder = any(Path(path).is_dir() for path in paths)
         self._paths = list(dict.fromkeys(f for path in paths for f in entry_files.list_files(path)))
         if references and "exclude_systems" not in scoring.get_kind(self._kind).options:
             raise ScoringError(f"a {self._kind} task has no references to choose from")
 
-    def read_one_pair(
-        self, gold_path: str, manifest_path: str | None, weights: Mapping[str, float], pair: str
-    ) -> tuple[str, Part]:
+    def read_one_pair(self, pair: str) -> tuple[str, Part]:
         """The pair, as given or as the files state it, and all that its board needs."""
         try:
-            gold = self._read_gold(gold_path, manifest_path, weights, pair)
+            gold = self._golds.read(pair)
         except ScoringError:
-            if pair or not (pair := self._find_predicted_pair(gold_path)):
+            if pair or not (pair := self._find_predicted_pair()):
                 raise
-            gold = self._read_gold(gold_path, manifest_path, weights, pair)
+            gold = self._golds.read(pair)
         pair = pair or gold.pair
         if self._has_folder:
             self._paths = entry_files.select_pair(self._paths, pair, [pair])
@@ -55,8 +93,12 @@ class InputReader:
         if len(named) > 1:
             raise ScoringError("--reference names several pairs: choose one with --pair")
         used = self._take_reference(pair, gold, self._paths, next(iter(named.values()), ""))
-        settings = replace(self._settings, exclude_systems=(*self._settings.exclude_systems, *used))
-        self._summarise(gold_path, gold, settings)
+        settings = replace(
+            self._settings,
+            exclude_systems=(*self._settings.exclude_systems, *used),
+            exclude_segments=scoring.segment_ids(gold.manifest, self._settings.exclude_segments),
+        )
+        self._summarise(self._golds.path, gold, settings)
 
         targets = {pair: Target(gold.manifest, settings.exclude_systems, gold.unlisted)}
         found = self._read_entries(scoring.group_entries(self._paths), targets, pair or None)
@@ -69,17 +111,16 @@ class InputReader:
         entries = {name: next(iter(by_pair.values())) for name, by_pair in found.items()}
         return next(iter(stated.values()), ""), Part(gold, entries, settings)
 
-    def read_all_pairs(
-        self, gold_path: str, manifest_path: str | None, weights: Mapping[str, float]
-    ) -> dict[str, Part]:
+    def read_all_pairs(self) -> dict[str, Part]:
         """By each pair of the gold. A system or a segment is excluded wherever it is."""
-        pairs = self._list_stated_pairs(gold_path)
+        gold_path, pairs = self._golds.path, self._golds.list_pairs()
         if not pairs:
             problem = "--pair overall needs gold whose rows state their language pairs"
             raise ScoringError([scoring.Problem(problem, file=gold_path)])
-        golds = {pair: self._read_gold(gold_path, manifest_path, weights, pair) for pair in pairs}
-        systems, segments = self._settings.exclude_systems, self._settings.exclude_segments
+        golds = {pair: self._golds.read(pair) for pair in pairs}
         manifests = [gold.manifest for gold in golds.values()]
+        systems = self._settings.exclude_systems
+        segments = scoring.segment_ids(manifests[0], self._settings.exclude_segments)
         if unknown := set(segments).difference(*(each.segments for each in manifests)):
             raise ScoringError(f"no pair has a segment {min(unknown)} to exclude")
         for system in sorted(set(systems).difference(*(each.systems for each in manifests))):
@@ -106,37 +147,12 @@ class InputReader:
         self.warnings.append(message)
         tell(message)
 
-    def _load(self, path: str) -> scoring.File:
-        return entry_files.load_file(path, self._limits)
-
-    def _read_gold(
-        self, path: str, manifest_path: str | None, weights: Mapping[str, float], pair: str
-    ) -> Gold:
-        kind, limits, manifest = self._kind, self._limits, None
-        if weights and "mqm_weights" not in scoring.get_kind(kind).options:
-            raise ScoringError(f"a {kind} task takes no MQM ratings to weigh")
-        if manifest_path:
-            file = self._load(manifest_path)
-            manifest = scoring.read_manifest(kind, file, pair=pair or None, limits=limits)
-        return scoring.read_gold(
-            kind,
-            self._load(path),
-            pair=pair or None,
-            manifest=manifest,
-            limits=limits,
-            mqm_weights=weights,
-        )
-
-    def _list_stated_pairs(self, gold_path: str) -> list[str]:
-        stated = scoring.stated_pairs(self._kind, self._load(gold_path), limits=self._limits)
-        return [pair for pair in stated.values() if pair]
-
-    def _find_predicted_pair(self, gold_path: str) -> str:
+    def _find_predicted_pair(self) -> str:
         """The one of the gold's several pairs that the predictions are for, if there is one."""
-        pairs = self._list_stated_pairs(gold_path)
+        pairs = self._golds.list_pairs()
         predicted: set[str] = set()
         for path in self._paths if len(pairs) > 1 else ():
-            files = [self._load(path)]
+            files = [entry_files.load_file(path, self._limits)]
             predicted.update(scoring.predicted_pairs(self._kind, files, pairs, limits=self._limits))
         return predicted.pop() if len(predicted) == 1 else ""
 

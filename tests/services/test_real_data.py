@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 import tarfile
 from functools import cache
 
@@ -10,14 +11,82 @@ from click.testing import CliRunner
 
 from leaderboard.cli.rank import rank
 from tests.live import Site, sql, wait_for
+from tests.services.real_data import (
+    CHECKS,
+    check_figures,
+    check_peer_p_values,
+    check_scores,
+    expected,
+)
 
-BUNDLES = ("wmt21-qe", "wmt22-qe", "wmt23-metrics")
+BUNDLES = ("wmt21-qe", "wmt22-qe", "wmt23-metrics", "wmt23-spans", "wmt26-style")
 # wmt23-metrics without its campaign.toml, which alone joins system scores to segment scores.
 FOLDER = "wmt23-folder"
-# A plot for every entry would cost more than all that is checked here.
+THREE_PAIRS = "wmt23-three-pairs"
+_WMT24 = ["--protocol", "wmt24", "--exclude-system", "refA"]
+# Folders of THREE_PAIRS with their options. The first have all metrics, and are ranked untested.
+UNTESTED = {"wmt23": ["--protocol", "wmt23"], "wmt24": _WMT24}
+# These have only the metrics whose p-values are known, under the key of those.
+TESTED = {
+    "few-wmt24": ("wmt24", _WMT24),
+    "few-mean": ("spa+acc_eq", ["--primary", "spa+acc_eq", "--exclude-system", "refA"]),
+}
+OPTIONS = UNTESTED | {name: options for name, (_, options) in TESTED.items()}
+WMT25 = """
+slug = "wmt25"
+name = "WMT25"
+submissions = [{task = "scores", phase = "test", team = "segments", file = "segments.tsv"}]
+
+[[tasks]]
+slug = "scores"
+name = "Scores"
+kind = "metrics"
+
+[[tasks.phases]]
+slug = "test"
+name = "Test"
+results = "public"
+pairs.en-cs_CZ.gold = "en-cs_CZ.synthetic-gold.tsv"
+"""
+
+# `mtboard import` for each of `commands`, in one process, since starting Django takes a while.
+IMPORT = """
+    from click.testing import CliRunner
+    from leaderboard.campaigns.models import Phase
+    from leaderboard.campaigns.named_boards import create_board
+    from leaderboard.cli.bundles import import_
+    result = {}
+    for slug, arguments in commands.items():
+        done = CliRunner().invoke(import_, arguments, catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        result[slug] = done.stdout
+    for phase in Phase.objects.filter(task__campaign__slug__in=untested):
+        services.update_task(None, phase.task, resamples=0)
+    phase = Phase.objects.get(task__campaign__slug="wmt23")
+    create_board(None, phase, slug="news", name="News", pairs=["en-de"], domain="news")
+"""
+UNBUILT = """
+    SELECT 1 FROM submissions_entry e JOIN campaigns_testset t ON t.id = e.test_set_id
+    WHERE e.status IN ('queued', 'running') OR e.scoring_key <> t.scoring_key
+    UNION SELECT 1 FROM campaigns_phase p WHERE NOT EXISTS
+    (SELECT 1 FROM standings_board b WHERE b.phase_id = p.id AND b.phase_built >= p.revision)
+"""
+# Nothing here looks at plots, at the terms' own clusters, or at the tests of a few slow boards.
+# Together they would cost more than all that is checked.
 NO_PLOTS = """
     CREATE TRIGGER no_plots AFTER INSERT ON standings_drawing
     BEGIN DELETE FROM standings_drawing WHERE id = NEW.id; END
+"""
+NO_TERMS = """
+    CREATE TRIGGER no_terms AFTER UPDATE ON standings_board WHEN NOT NEW.terms_tested
+    BEGIN UPDATE standings_board SET terms_tested = 1 WHERE id = NEW.id; END
+"""
+NO_SLOW_BOARDS = """
+    UPDATE standings_board SET ranking_id = NULL WHERE phase_id IN (
+        SELECT p.id FROM campaigns_phase p JOIN campaigns_task t ON t.id = p.task_id
+        JOIN campaigns_campaign c ON c.id = t.campaign_id
+        WHERE IIF(test_set_id IS NULL, c.slug = 'wmt23-metrics', c.slug LIKE 'few-%')
+    )
 """
 
 
@@ -26,10 +95,6 @@ def fetch(site, campaign, key):
     with site.client() as client:
         path = f"/api/v1/campaigns/{campaign}/tasks/{task}/phases/{phase}/boards/{pair}"
         return client.get(path).raise_for_status().json()
-
-
-def expected(real_data, bundle):
-    return json.loads((real_data / bundle / "expected.json").read_text())
 
 
 def link_scores(source, folder, metrics=None):
@@ -44,73 +109,84 @@ def link_scores(source, folder, metrics=None):
 
 
 @pytest.fixture(scope="module")
-def site(real_data, tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("site")) as running:
-        sql(running, NO_PLOTS)
-        yield running
+def folders(real_data, tmp_path_factory):
+    """What is imported, by its campaign's slug."""
+    source, parent = real_data / THREE_PAIRS, tmp_path_factory.mktemp("folders")
+    found = {name: real_data / name for name in (*BUNDLES, "mlqe-pe")}
+    found["wmt25"] = shutil.copytree(real_data / "wmt25", parent / "wmt25")
+    (found["wmt25"] / "campaign.toml").write_text(WMT25)
+    found["wmt23"] = shutil.copytree(source, parent / "wmt23")
+    found["wmt24"] = link_scores(source, parent / "wmt24")
+    for name, (key, _) in TESTED.items():
+        couples = expected(real_data, THREE_PAIRS)["p_values"][key]
+        metrics = {metric for a, row in couples.items() for metric in (a, *row)}
+        found[name] = link_scores(source, parent / name, metrics)
+    return found
 
 
 @pytest.fixture(scope="module")
-def board(site, real_data):
-    """Imported without --wait, so that the server's own workers compute every figure."""
-    for bundle in BUNDLES:
-        site.mtboard("import", real_data / bundle)
+def imported(folders, tmp_path_factory):
+    """A site on which no job has run yet, and what each import printed."""
+    site = Site(tmp_path_factory.mktemp("site"))
+    commands = {slug: [*OPTIONS.get(slug, ()), str(path)] for slug, path in folders.items()}
+    return site, site.python(IMPORT, commands=commands, untested=list(UNTESTED))
 
-    def complete(bundle, key):
-        # A board can be complete for the entries that are scored so far.
+
+@pytest.fixture(scope="module")
+def site(imported):
+    """Its own workers compute every figure. They score first, so that each board is tested once."""
+    site, _ = imported
+    sql(site, NO_PLOTS)
+    sql(site, NO_TERMS)
+    site.arguments = ("--only", "scoring", "--only", "sweep")
+    with site:
+        wait_for(lambda: not sql(site, UNBUILT), "the scores", seconds=600, pause=0.5)
+    sql(site, NO_SLOW_BOARDS)
+    site.arguments = ()
+    with site:
+        yield site
+
+
+@pytest.fixture(scope="module")
+def board(site):
+    def complete(campaign, key):
         def whole():
-            found = fetch(site, bundle, key)
-            names = {entry["name"] for entry in found["entries"] if entry["rank"]}
-            return found["complete"] and names >= set(teams) and found
+            found = fetch(site, campaign, key)
+            return found["complete"] and found
 
-        teams = expected(real_data, bundle)[key]["scores"]
-        return wait_for(whole, f"{bundle}/{key}", seconds=600, pause=0.5)
+        return wait_for(whole, f"{campaign}/{key}", seconds=600, pause=0.5)
 
     return complete
 
 
-def check_figures(found, wanted):
-    scores = {entry["name"]: entry["scores"] for entry in found["entries"]}
-    for team, figures in wanted.items():
-        for figure, value in figures.items():
-            tolerance = 2e-4 if figure.startswith("spa") else 1e-6
-            assert scores[team][figure] == pytest.approx(value, abs=tolerance), (team, figure)
+@pytest.fixture(scope="module")
+def ranked(folders):
+    """What `mtboard rank` gives for a campaign's board."""
+
+    @cache
+    def run_rank(campaign, key):
+        task, phase, name = key.split("/")
+        arguments = ["--task", task, "--phase", phase, *OPTIONS.get(campaign, ())]
+        arguments += ["--board=en-de", "--domain=news"] if name == "news" else ["--board", name]
+        arguments += ["--resamples", "0"] * (campaign in UNTESTED)
+        result = CliRunner().invoke(rank, [str(folders[campaign]), "--json", *arguments])
+        assert result.exit_code == 0, result.stderr
+        return json.loads(result.stdout)
+
+    return run_rank
 
 
-def check_scores(found, wanted):
-    assert {entry["name"] for entry in found["entries"] if entry["rank"]} == set(wanted)
-    check_figures(found, wanted)
+@pytest.fixture(scope="module")
+def agreed(board, ranked):
+    """The site's board, once `mtboard rank` is seen to give the same."""
 
+    def get_board(campaign, key):
+        wanted, found = ranked(campaign, key), board(campaign, key)
+        for part in ("signature", "test", "p_values", "entries"):
+            assert found[part] == wanted[part], (campaign, key, part)
+        return found
 
-def check_williams(found, wanted):
-    p_values = found["p_values"]
-    for a, row in wanted.items():
-        for b, p in row.items():
-            ours = p_values[a][b] if b in p_values.get(a, {}) else 1 - p_values[b][a]
-            assert ours == pytest.approx(p, abs=1e-6), (a, b)
-
-
-def check_peer_p_values(found, wanted):
-    for a, row in wanted.items():
-        for b, p in row.items():
-            tolerance = 0.025 if p < 0.05 else 0.06
-            assert found["p_values"][a][b] == pytest.approx(p, abs=tolerance), (a, b)
-
-
-def check_curves(name):
-    def check(found, wanted):
-        assert found[name] == {f: pytest.approx(curve, abs=0.002) for f, curve in wanted.items()}
-
-    return check
-
-
-CHECKS = {
-    "scores": check_scores,
-    "williams": check_williams,
-    "peer_p_values": check_peer_p_values,
-    "stability": check_curves("stability"),
-    "rank_stability": check_curves("rank_stability"),
-}
+    return get_board
 
 
 @pytest.mark.parametrize("bundle", BUNDLES)
@@ -121,6 +197,21 @@ def test_workers_agree_with_every_expected_key(real_data, board, bundle):
             CHECKS[name](found, keys[name])
 
 
+@pytest.mark.parametrize(
+    ("campaign", "task"),
+    [("wmt23-spans", "spans"), *(("wmt26-style", t) for t in ("spans", "scores", "error-free"))],
+)
+def test_workers_and_rank_test_the_newer_tasks_alike(agreed, campaign, task):
+    found = agreed(campaign, f"{task}/test/overall")
+    assert found["p_values"] and found.get("two_sided", False) == (campaign == "wmt26-style")
+
+
+def test_workers_and_rank_score_a_wmt25_submission(real_data, agreed):
+    for pair, keys in expected(real_data, "wmt25").items():
+        assert list(keys) == ["scores"]
+        check_scores(agreed("wmt25", f"scores/test/{pair}"), keys["scores"])
+
+
 def test_the_published_figures_are_on_the_boards(board):
     best = board("wmt21-qe", "da/test/ro-en")["entries"][0]
     assert round(best["scores"]["pearson"], 4) == 0.6524
@@ -129,23 +220,8 @@ def test_the_published_figures_are_on_the_boards(board):
     assert round(entries[0]["scores"]["spa"], 3) == 0.982
 
 
-def test_a_folder_import_beside_the_server_joins_system_scores(site, real_data, tmp_path):
-    folder = link_scores(real_data / "wmt23-metrics", tmp_path / FOLDER)
-    # The figures are the same under any primary, and this one's test is the quickest.
-    said = site.mtboard("import", "--wait", "--primary", "pa", folder).stdout
-    assert "43 teams and 47 submissions" in said
-    assert "Entries: 47 scored. Boards: 3 complete." in said
-
-    for key, keys in expected(real_data, "wmt23-metrics").items():
-        found = fetch(site, FOLDER, key)
-        assert found["complete"] and found["p_values"]
-        assert "refA" not in found["systems"]
-        check_figures(found, keys["with_system_scores"])
-        check_scores(found, {team: {"spa": each["spa"]} for team, each in keys["scores"].items()})
-
-
-def test_the_mlqe_pe_checkout_imports_with_only_text_as_inputs(site, real_data):
-    said = site.mtboard("import", real_data / "mlqe-pe").stdout
+def test_the_mlqe_pe_checkout_imports_with_only_text_as_inputs(imported, real_data):
+    site, said = imported[0], imported[1]["mlqe-pe"]
     taken = [line.split(":")[0].strip() for line in said.splitlines() if " segments" in line]
     assert taken == [
         *("da/dev/ru-en", "da/test21/km-en", "da/test21/ro-en", "ced/test21/en-de"),
@@ -192,102 +268,38 @@ def test_wait_completes_the_boards_with_no_server(real_data, tmp_path):
         check_scores(stored[f"wmt21-qe/{key}"], keys["scores"])
 
 
-# These come last, so that no test waits behind the work that they leave.
-THREE_PAIRS = "wmt23-three-pairs"
-PROTOCOLS = {
-    "wmt23": ["--protocol", "wmt23"],
-    "wmt24": ["--protocol", "wmt24", "--exclude-system", "refA"],
-    "spa+acc_eq": ["--primary", "spa+acc_eq", "--exclude-system", "refA"],
-}
-ADD_NEWS = """
-    from leaderboard.campaigns.models import Phase
-    from leaderboard.campaigns.named_boards import create_board
-    from leaderboard.campaigns.services import update_task
-    phase = Phase.objects.get(task__campaign__slug="wmt23-three-pairs")
-    # None of its p-values is known, and its tests would take turns with the others'.
-    update_task(None, phase.task, resamples=0)
-    create_board(None, phase, slug="news", name="News", pairs=["en-de"], domain="news")
-"""
-
-
-@pytest.fixture(scope="module")
-def folders(real_data, tmp_path_factory):
-    """A folder for each of `PROTOCOLS`. The last has only the metrics whose p-values are known."""
-    source, parent = real_data / THREE_PAIRS, tmp_path_factory.mktemp("folders")
-    couples = expected(real_data, THREE_PAIRS)["p_values"]["spa+acc_eq"]
-    tested = {name for a, row in couples.items() for name in (a, *row)}
-    return {
-        "wmt23": source,
-        "wmt24": link_scores(source, parent / "wmt24"),
-        "spa+acc_eq": link_scores(source, parent / "mean", tested),
-    }
-
-
-def run_rank(folders, key, *arguments):
-    result = CliRunner().invoke(rank, [str(folders[key]), "--json", *PROTOCOLS[key], *arguments])
-    assert result.exit_code == 0, result.stderr
-    return json.loads(result.stdout)
-
-
-def check_three_pairs(real_data, get_board):
-    """`get_board` takes a key of `PROTOCOLS` and a board's word in an address."""
+def test_workers_and_rank_give_wmt23s_published_tables(real_data, imported, agreed):
+    for campaign in OPTIONS:
+        said = imported[1][campaign]
+        assert "he-en: refB" in said and "en-de: refA" in said and "zh-en: refA" in said
     wanted = expected(real_data, THREE_PAIRS)
     assert set(wanted) == {"wmt23", "wmt24", "news", "p_values"}
     for key, leader in {"wmt23": ("XCOMET-Ensemble", 0.825), "wmt24": ("GEMBA-MQM", 0.754)}.items():
         for name, scores in wanted[key].items():
-            found = get_board(key, name)
-            check_scores(found, scores)
-            if name == "overall":
-                best = found["entries"][0]
-                assert (best["name"], round(best["scores"][found["primary"]], 3)) == leader
+            check_scores(agreed(key, f"metrics/test/{name}"), scores)
+        found = agreed(key, "metrics/test/overall")
+        best = found["entries"][0]
+        assert (best["name"], round(best["scores"][found["primary"]], 3)) == leader
+    entries = agreed("wmt24", "metrics/test/he-en")["entries"]
+    assert [round(e["scores"]["spa"], 3) for e in entries if e["name"] == "COMET"] == [0.931]
     assert list(wanted["news"]) == ["en-de"]
-    check_scores(get_board("wmt23", "news"), wanted["news"]["en-de"])
-    for key, p_values in wanted["p_values"].items():
-        check_peer_p_values(get_board(key, "overall"), p_values)
+    check_scores(agreed("wmt23", "metrics/test/news"), wanted["news"]["en-de"])
+
+    assert set(wanted["p_values"]) == {key for key, _ in TESTED.values()}
+    for campaign, (key, _) in TESTED.items():
+        check_peer_p_values(agreed(campaign, "metrics/test/overall"), wanted["p_values"][key])
 
 
-@pytest.fixture(scope="module")
-def ranked(folders):
-    """As `check_three_pairs` asks. Only the boards whose p-values are known are tested."""
+def test_a_folder_import_beside_the_server_joins_system_scores(site, real_data, tmp_path):
+    folder = link_scores(real_data / "wmt23-metrics", tmp_path / FOLDER)
+    # The figures are the same under any primary, and this one's test is the quickest.
+    said = site.mtboard("import", "--wait", "--primary", "pa", folder).stdout
+    assert "43 teams and 47 submissions" in said
+    assert "Entries: 47 scored. Boards: 3 complete." in said
 
-    @cache
-    def get_board(key, name):
-        arguments = (
-            ["--board", "en-de", "--domain", "news"] if name == "news" else ["--board", name]
-        )
-        is_tested = name == "overall" and key != "wmt23"
-        return run_rank(folders, key, *arguments, *([] if is_tested else ["--resamples", "0"]))
-
-    return get_board
-
-
-def test_rank_gives_wmt23s_published_tables(real_data, ranked):
-    check_three_pairs(real_data, ranked)
-    comet = next(e for e in ranked("wmt24", "he-en")["entries"] if e["name"] == "COMET")
-    assert round(comet["scores"]["spa"], 3) == 0.931
-
-
-def test_workers_give_wmt23s_published_tables_as_rank_does(site, real_data, folders, ranked):
-    # The first is imported last, as its tests are then switched off.
-    for key, folder in reversed(folders.items()):
-        said = site.mtboard("import", *PROTOCOLS[key], folder).stdout
-        assert "he-en: refB" in said and "en-de: refA" in said and "zh-en: refA" in said
-    site.python(ADD_NEWS)
-
-    def get_board(key, name):
-        wanted = ranked(key, name)
-
-        def whole():
-            found = fetch(site, folders[key].name, f"metrics/test/{name}")
-            count = sum(bool(entry["rank"]) for entry in found["entries"])
-            # Its figures are there before its tests, which not every check needs.
-            is_done = found["complete"] or not wanted["p_values"]
-            return count == len(wanted["entries"]) and is_done and found
-
-        found = wait_for(whole, f"{key}/{name}", seconds=600, pause=0.5)
-        if wanted["p_values"]:
-            for part in ("signature", "test", "p_values", "entries"):
-                assert found[part] == wanted[part], part
-        return found
-
-    check_three_pairs(real_data, get_board)
+    for key, keys in expected(real_data, "wmt23-metrics").items():
+        found = fetch(site, FOLDER, key)
+        assert found["complete"] and found["p_values"]
+        assert "refA" not in found["systems"]
+        check_figures(found, keys["with_system_scores"])
+        check_scores(found, {team: {"spa": each["spa"]} for team, each in keys["scores"].items()})

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from leaderboard.bundles.bundle import Bundle
 from leaderboard.bundles.contents import Contents
+from leaderboard.bundles.demo import wmt26
 from leaderboard.bundles.schema import Description
 from leaderboard.bundles.sources.files import open_mapping
 from scoring import Limits
@@ -39,6 +40,13 @@ _TEAMS = {
     _BASELINE: (1.9, 560),
     "Abacus": (3.2, 12),
 }
+# WMT26's three tasks, on one test set and one gold: each one's name and description.
+_WMT26_TASKS = {
+    "spans": ("Error spans", "Mark each translation's errors, as minor or major."),
+    "scores": ("Metrics on sparse gold", "Score every translation. Only some of them are rated."),
+    "error-free": ("Error-free translations", "Say which translations need no correction."),
+}
+_WMT26_NOISE = {"Lantern": 0.25, "Compass": 0.27, "Sextant": 0.5, _BASELINE: 0.9}
 _SYLLABLES = [consonant + vowel for consonant in "bdklmnprstv" for vowel in "aeiou"]
 _ABOUT = """\
 **Everything here is synthetic.** The texts, ratings, MT systems and teams are made from random
@@ -104,6 +112,7 @@ def build_demo_bundle(slug: str) -> Bundle:
             "kind": "metrics",
             "phases": [phase("metrics", "dev", "Development", boards=[mean])],
         },
+        *_add_wmt26_tasks(files, submissions),
     ]
     description = {
         "slug": slug,
@@ -125,6 +134,25 @@ def build_sample_upload() -> bytes:
     for pair in _PAIRS[task]:
         lines += _rows(pair, "sample", _predicted(task, phase, pair, OWN_TEAM, 0.68))
     return _text(lines)
+
+
+def _add_wmt26_tasks(
+    files: dict[str, bytes], submissions: list[dict[str, Any]]
+) -> list[dict[str, Any]]:
+    """Add their files and submissions, and return their tables."""
+    campaign = wmt26.SyntheticWmt26(items=80, challenge_items=4)
+    files |= {wmt26.TEST_SET: campaign.build_test_set(), wmt26.GOLD: campaign.build_gold()}
+    tasks = []
+    for slug, (name, description) in _WMT26_TASKS.items():
+        table = campaign.describe_task(slug) | {"name": name, "description": description}
+        table["phases"][0] |= {"slug": "dev", "name": "Development"}
+        tasks.append(table)
+        for team, noise in _WMT26_NOISE.items():
+            path = f"{slug}/dev/{team}.jsonl"
+            files[path] = campaign.build_entry(table["kind"], noise)
+            place = {"task": slug, "phase": "dev"}
+            submissions.append({**place, "team": team, "file": path, "baseline": team == _BASELINE})
+    return tasks
 
 
 def _random(*words: str) -> np.random.Generator:

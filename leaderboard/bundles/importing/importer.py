@@ -14,10 +14,11 @@ from leaderboard.bundles.bundle import Bundle
 from leaderboard.bundles.importing import repeats
 from leaderboard.bundles.importing.audit_log import plan_audit_log
 from leaderboard.bundles.importing.people import Enrolment, Teams, enrol_people
-from leaderboard.bundles.importing.plan import Plan, check_username
-from leaderboard.bundles.importing.plan_set_up import plan_set_up, refuse_slug_of_other_case
+from leaderboard.bundles.importing.plan import Plan, PlannedSet, check_username
+from leaderboard.bundles.importing.plan_set_up import plan_set_up
 from leaderboard.bundles.importing.plan_submissions import (
     derive_submission_id,
+    drop_removed,
     find_stored,
     list_submissions,
     plan_submissions,
@@ -26,6 +27,7 @@ from leaderboard.bundles.importing.plan_test_sets import (
     check_exclusions,
     keep_ratings_secret,
     plan_documents,
+    warn_of_mixed_up_gold,
 )
 from leaderboard.bundles.importing.report import Report as Report
 from leaderboard.bundles.importing.report import build_report
@@ -42,7 +44,7 @@ from leaderboard.campaigns.revisions import raise_revision
 from leaderboard.core.errors import Refusal
 from leaderboard.core.http.files import limits
 from leaderboard.core.records import locked
-from leaderboard.submissions.jobs import start_scoring
+from leaderboard.submissions.jobs import start_scoring, state_of
 from leaderboard.submissions.models import (
     Entry,
     ParsedPredictions,
@@ -86,8 +88,8 @@ def _run_import(plan: Plan) -> Report:
     is_repeat = False
     organisers = [] if actor or existing else bundle.description.organisers
     if existing is None:
-        refuse_slug_of_other_case(plan)
         check_exclusions(plan)
+        warn_of_mixed_up_gold(plan)
         keep_ratings_secret(plan)
         plan_audit_log(plan)
     elif actor is not None and not is_organiser(actor, existing):
@@ -105,6 +107,7 @@ def _run_import(plan: Plan) -> Report:
     teams = Teams(plan)
     listed = list_submissions(plan)
     if existing is not None:
+        listed = drop_removed(plan, listed)
         find_stored(plan, listed, teams)
     if not is_repeat:
         teams.add_listed()
@@ -166,8 +169,7 @@ def _save_set_up(plan: Plan) -> None:
     for planned in plan.phases.values() if is_new else ():
         for each in planned.pairs.values():
             each.test_set.gold = each.gold
-            if each.gold and each.read.bare_gold:
-                loading.remember_gold(each.test_set, each.gold.sha256, each.read.bare_gold)
+            _remember_parsed(each)
             with plan.problems.at(each.place):
                 refresh(each.test_set)
         plan.problems.check()
@@ -175,6 +177,17 @@ def _save_set_up(plan: Plan) -> None:
             named_boards.check_boards(planned.phase)
         plan.problems.check()
         raise_revision(planned.phase.pk, [])
+
+
+def _remember_parsed(planned: PlannedSet) -> None:
+    """Hand on what has been read, so that the site parses none of these files again."""
+    test_set, read = planned.test_set, planned.read
+    if planned.gold and read.bare_gold:
+        loading.remember_gold(test_set, planned.gold.sha256, read.bare_gold)
+    if read.manifest and read.documents:
+        loading.remember_documents(test_set, read.manifest, read.documents)
+    if read.listed and test_set.source:
+        loading.remember_translations(test_set, read.listed.texts)
 
 
 def _save_history(plan: Plan, arrays: list[ParsedPredictions]) -> None:
@@ -185,6 +198,9 @@ def _save_history(plan: Plan, arrays: list[ParsedPredictions]) -> None:
             row.submission = row.submission
         if isinstance(row, Entry):
             row.scoring_key = row.test_set.scoring_key
+    for parsed in arrays:
+        # A misfit has no arrays. It is left unchecked, so that a worker says why it does not fit.
+        vars(parsed.entry).update(state_of(parsed.entry.test_set))
     for model in _IN_BULK:
         model._default_manager.bulk_create(plan.filter_rows(model), batch_size=1000)
     ParsedPredictions.objects.bulk_create(arrays, batch_size=1000)
@@ -192,6 +208,10 @@ def _save_history(plan: Plan, arrays: list[ParsedPredictions]) -> None:
         first = min(entry.pk for entry in entries)
         added = Entry.objects.filter(team__campaign=plan.campaign, pk__gte=first)
         start_scoring(added.filter(status=Status.QUEUED))
+        # No job announces these, and a mean over pairs ranks only who has entered them all.
+        waiting = added.filter(status=Status.WAITING).order_by("test_set__phase", "test_set")
+        for phase_id, pk in waiting.values_list("test_set__phase", "test_set").distinct():
+            raise_revision(phase_id, [pk])
 
 
 def _log_import(plan: Plan, set_up: str) -> None:

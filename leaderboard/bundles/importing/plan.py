@@ -64,6 +64,12 @@ class Plan:
     def list_test_sets(self) -> list[PlannedSet]:
         return [each for phase in self.phases.values() for each in phase.pairs.values()]
 
+    def list_deleted_phases(self) -> list[tuple[str, str]]:
+        """The slugs of the bundle's phases that an existing campaign no longer has."""
+        tasks = self.description.tasks
+        described = ((task.slug, phase.slug) for task in tasks for phase in task.phases)
+        return [slugs for slugs in described if slugs not in self.phases]
+
     def add_row(self, place: Place, row: models.Model) -> None:
         """Add an unsaved row, and record how it breaks its model's rules, but for its links."""
         fields = row._meta.fields

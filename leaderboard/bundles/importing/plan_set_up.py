@@ -59,22 +59,20 @@ def plan_set_up(plan: Plan) -> None:
     problems.check()
 
 
-def refuse_slug_of_other_case(plan: Plan) -> None:
-    slug = plan.campaign.slug
-    if Campaign.objects.filter(slug__iexact=slug).exists():
-        problem = f"“{slug}” differs by case alone from a slug that is taken: choose another"
-        plan.problems.add(("slug",), problem)
-
-
 def _refuse_repeated_slugs(plan: Plan, place: Place, tables: Iterable[_Slugged]) -> None:
+    slugs: set[str] = set()
     seen: dict[str, str] = {}
     for index, table in enumerate(tables):
         at, earlier = (*place, index, "slug"), seen.get(table.slug.lower())
-        if earlier == table.slug:
+        if table.slug in slugs:
             plan.problems.add(at, f"“{table.slug}” is used twice")
         elif earlier:
-            problem = f"“{table.slug}” differs from “{earlier}” by case alone: choose another slug"
-            plan.problems.add(at, problem)
+            problem = f"“{table.slug}” differs from “{earlier}” by case alone"
+            if plan.description.is_export:
+                plan.warnings.append(f"The slug {problem}. Change one of the two.")
+            else:
+                plan.problems.add(at, f"{problem}: choose another slug")
+        slugs.add(table.slug)
         seen.setdefault(table.slug.lower(), table.slug)
 
 

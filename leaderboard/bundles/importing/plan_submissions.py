@@ -13,12 +13,13 @@ from leaderboard.bundles.importing.people import Teams, find_phase
 from leaderboard.bundles.importing.plan import Plan, PlannedPhase
 from leaderboard.bundles.schema import SubmissionTable, get_fields
 from leaderboard.bundles.sources.toml_lines import Place
+from leaderboard.campaigns.audit import Action
 from leaderboard.core.errors import Refusal
 from leaderboard.core.records import digest
 from leaderboard.core.text import one_line
 from leaderboard.submissions.eligibility import slot_of
 from leaderboard.submissions.models import Entry, Status, Submission, SubmissionFile
-from leaderboard.submissions.uploads.records import build_entry
+from leaderboard.submissions.uploads.records import build_entry, files_digest
 
 _FAILED_ELSEWHERE = "Scoring failed on the site that this campaign was exported from."
 
@@ -41,13 +42,17 @@ def derive_submission_id(plan: Plan, listed: Listed) -> uuid.UUID:
 
 
 def list_submissions(plan: Plan) -> list[Listed]:
+    """All but those of a phase that organisers have deleted since the bundle's first import."""
     found = []
     copies: Counter[str] = Counter()
+    deleted = plan.list_deleted_phases()
     for index, table in enumerate(plan.description.submissions):
         place = ("submissions", index)
+        if (table.task, table.phase) in deleted:
+            continue
         if planned_phase := find_phase(plan, place, table.task, table.phase):
             with plan.problems.at((*place, "file")):
-                files = digest(sorted(plan.contents.fingerprint(r.path).sha256 for r in table.file))
+                files = files_digest(plan.contents.fingerprint(r.path).sha256 for r in table.file)
                 key = digest(
                     *(table.task, table.phase, team_key(table.team), files),
                     *(list_named_pairs(table), table.system, str(table.arrived_at)),
@@ -55,6 +60,13 @@ def list_submissions(plan: Plan) -> list[Listed]:
                 copies[key] += 1
                 found.append(Listed(place, table, planned_phase, files, f"{key}/{copies[key]}"))
     return found
+
+
+def drop_removed(plan: Plan, listed: list[Listed]) -> list[Listed]:
+    """Leave out the baselines that an earlier import added and organisers have removed."""
+    events = plan.campaign.audit_events.filter(action=Action.BASELINE_REMOVED)
+    removed = set(events.values_list("object_id", flat=True))
+    return [each for each in listed if str(derive_submission_id(plan, each)) not in removed]
 
 
 def find_stored(plan: Plan, listed: list[Listed], teams: Teams) -> None:
@@ -139,6 +151,7 @@ def _plan_entries(plan: Plan, listed: Listed, submission: Submission) -> list[En
         has_gold = sets[read.pair].gold is not None
         entry = build_entry(submission, sets[read.pair].test_set, read.stated, has_gold=has_gold)
         entry.is_primary, entry.withdrawn = read.marks.primary, read.marks.withdrawn
+        entry.was_primary, entry.stated_pair = read.marks.was_primary, read.marks.stated_pair
         if has_gold and read.marks.failed:
             entry.status, entry.error = Status.FAILED, _FAILED_ELSEWHERE
         if read.predictions is None:

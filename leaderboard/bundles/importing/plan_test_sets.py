@@ -9,7 +9,7 @@ from leaderboard.bundles.contents import naming_paths
 from leaderboard.bundles.importing.plan import Plan, PlannedSet
 from leaderboard.bundles.pair_files import read_gold_version, read_test_set
 from leaderboard.bundles.schema import PairTable, TaskTable, get_fields, get_given
-from leaderboard.campaigns import checks
+from leaderboard.campaigns import checks, loading, mix_ups
 from leaderboard.campaigns.models import Gold, InputFile
 from leaderboard.core.errors import Refusal
 
@@ -26,11 +26,20 @@ def list_pair_tables(plan: Plan) -> Iterator[tuple[PlannedSet, TaskTable, PairTa
 def plan_test_set(plan: Plan, planned: PlannedSet, task: TaskTable, table: PairTable) -> None:
     """Add the manifest, every gold version and the inputs."""
     test_set = planned.test_set
-    read = read_test_set(plan.contents, task, test_set.pair, table, plan.problems, planned.place)
-    planned.read = read
+    read = planned.read = read_test_set(
+        plan.contents,
+        task,
+        test_set.pair,
+        table,
+        plan.problems,
+        planned.place,
+        texts=loading.shows_texts(task.kind),
+    )
     if read.manifest is not None:
         planned.target = read.build_target(test_set.exclude_systems)
         with plan.problems.at((*planned.place, "exclude_segments")):
+            ids = scoring.segment_ids(read.manifest, test_set.exclude_segments)
+            test_set.exclude_segments = checks.clean_segment_ids(ids)
             checks.check_excluded_segments(test_set, read.manifest)
         if table.manifest:
             test_set.own_manifest = plan.files.add_bytes(read.manifest.to_bytes())
@@ -39,11 +48,20 @@ def plan_test_set(plan: Plan, planned: PlannedSet, task: TaskTable, table: PairT
 
 
 def plan_documents(plan: Plan) -> None:
-    """Add the documents files. They come after the set-up's digest, which leaves them out."""
-    for planned in plan.list_test_sets():
-        if ref := planned.read.documents:
-            planned.test_set.documents = plan.files.add_path(ref.path)
-            planned.test_set.documents_name = checks.input_name(ref.file_name)
+    """Add the files of documents and texts. The set-up's digest is taken before, without them."""
+    for planned, _, table in list_pair_tables(plan):
+        test_set, listed = planned.test_set, planned.read.listed
+        if ref := planned.read.documents_file:
+            test_set.documents = plan.files.add_path(ref.path)
+            test_set.documents_name = checks.input_name(ref.file_name)
+            if not table.documents:
+                test_set.documents_pair = table.manifest_pair
+        if listed and (ref := table.manifest_file):
+            is_input = any(each.path == ref.path for each in table.inputs)
+            if listed.texts or listed.documents or is_input:
+                test_set.source = plan.files.add_path(ref.path)
+                test_set.source_name = checks.input_name(ref.file_name)
+                test_set.source_pair = table.manifest_pair
 
 
 def check_exclusions(plan: Plan) -> None:
@@ -51,15 +69,32 @@ def check_exclusions(plan: Plan) -> None:
 
     So is an export's, since its site ranked with that spelling.
     """
-    for planned, task, table in list_pair_tables(plan):
+    for planned, task, _ in list_pair_tables(plan):
         test_set, known = planned.test_set, planned.read.list_systems()
-        for name in (each for each in test_set.exclude_systems if known and each not in known):
-            if checks.suggest(name, known) and not table.gold_versions:
+        for name in planned.read.list_unknown_systems(test_set.exclude_systems):
+            if checks.suggest(name, known) and not plan.description.is_export:
                 with plan.problems.at((*planned.place, "exclude_systems")):
                     checks.refuse_unknown_systems(test_set.pair, [name], known)
             else:
                 place = f"{task.slug}/{test_set.phase.slug}/{test_set.pair}"
                 plan.warnings.append(f"{place} has no system “{name}” to exclude.")
+
+
+def warn_of_mixed_up_gold(plan: Plan) -> None:
+    """Warn of a new campaign's gold that is named after another pair, or has another's labels."""
+    pairs = {each.test_set.pair for each in plan.list_test_sets()}
+    holders: dict[str, str] = {}
+    for planned, _, table in list_pair_tables(plan):
+        pair, gold = planned.test_set.pair, planned.read.bare_gold
+        if gold is None or plan.description.is_export:
+            continue
+        if not gold.pair and (other := mix_ups.find_other_pair(table.gold, pair, sorted(pairs))):
+            plan.warnings.append(f"{table.gold} is named after {other}, but is the gold of {pair}.")
+        holder = holders.setdefault(checks.digest_values(gold), pair)
+        if not checks.is_same_pair(holder, pair):
+            plan.warnings.append(
+                f"The gold of {pair} has the very same labels as that of {holder}."
+            )
 
 
 def keep_ratings_secret(plan: Plan) -> None:
@@ -84,8 +119,7 @@ def keep_ratings_secret(plan: Plan) -> None:
                 bare = read_gold_version(
                     plan.contents, task, table.current_gold, test_set.pair, manifest
                 )
-                whole = replace(bare, documents=gold.documents)
-                planned.read = replace(planned.read, manifest=manifest, gold=whole, bare_gold=bare)
+                planned.read = replace(planned.read, manifest=manifest, bare_gold=bare)
                 planned.target = planned.read.build_target(test_set.exclude_systems)
 
 

@@ -83,7 +83,12 @@ def _describe_set(planned: PlannedSet) -> list[str]:
 
 
 def _list_skipped(plan: Plan, listed: list[Listed], enrolment: Enrolment) -> list[str]:
-    lines = []
+    lines = [
+        f"{'/'.join(slugs)}: the site no longer has it" for slugs in plan.list_deleted_phases()
+    ]
+    for each in plan.list_test_sets():
+        notes = each.read.listed.notes if each.read.listed else ()
+        lines += [f"{str(each.test_set).partition('/')[2]}: {note}" for note in notes]
     if stored := sum(each.stored is not None for each in listed):
         lines.append(f"{stored:,} of {len(listed):,} submissions: the campaign already has them")
     if not plan.rows:

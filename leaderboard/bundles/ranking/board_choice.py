@@ -9,6 +9,7 @@ from leaderboard.bundles.schema import Description, PhaseTable, TaskTable
 from leaderboard.bundles.sources.toml_lines import Place
 from leaderboard.campaigns.slugs import OVERALL, PUBLIC
 from leaderboard.core.errors import Refusal
+from leaderboard.submissions.choice import ranks_system_scores
 
 Table = TypeVar("Table", TaskTable, PhaseTable)
 
@@ -28,6 +29,13 @@ class BoardChoice:
     slug: str = ""
     primary: str = ""
     domain: str = ""
+
+    @property
+    def ranks_system_scores(self) -> bool:
+        """Whether system-level scores alone give the task's primary."""
+        task = self.task
+        primary = scoring.Settings(task.kind, task.primary, protocol=task.protocol).primary
+        return ranks_system_scores(primary, is_split=self.phase.public_share is not None)
 
     def build_settings(self, pair: str) -> scoring.Settings:
         """The settings under which the site ranks `pair` on this board."""

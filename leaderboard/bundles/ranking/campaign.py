@@ -21,6 +21,7 @@ from leaderboard.bundles.sources import files as sources
 from leaderboard.bundles.sources.layouts import find_root, read_layout
 from leaderboard.campaigns.slugs import OVERALL
 from leaderboard.core.errors import Refusal, refusing
+from leaderboard.standings.boards.awaited import list_unentered
 from leaderboard.standings.boards.names import unused_name
 from leaderboard.standings.boards.shown import Details, ShownBoard, merge_details, show_board
 from leaderboard.standings.exports.tables import export_board
@@ -47,7 +48,8 @@ class CampaignBoard(ShownBoard):
 
     @property
     def tables(self) -> BoardTables:
-        return BoardTables(self, self.resamples, self.title, self.added)
+        notes = tuple(filter(None, [*self.notes, self.provisional]))
+        return BoardTables(replace(self, notes=notes), self.resamples, self.title, self.added)
 
     def __str__(self) -> str:
         return str(self.tables)
@@ -112,8 +114,13 @@ def rank_campaign(
     for warning in inputs.warnings:
         warn(warning)
 
-    evaluated = _evaluate(choice, inputs.parts, partial(report, "Ranking"))
-    shown = show_board(evaluated, inputs.details, slug=choice.slug, resamples=choice.task.resamples)
+    shown = show_board(
+        _rank(choice, inputs, partial(report, "Ranking")),
+        inputs.details,
+        slug=choice.slug,
+        resamples=choice.task.resamples,
+        awaited_gold=[pair for pair in choice.pairs if pair not in inputs.parts],
+    )
     name = bundle.description.name + " (synthetic data)" * bundle.description.synthetic
     return CampaignBoard(
         **vars(shown),
@@ -127,10 +134,14 @@ def rank_campaign(
 
 @dataclass(frozen=True)
 class _Inputs:
-    """All that a board is computed from. `parts` are by pair, and `details` by entry name."""
+    """All that a board is computed from. `parts` are by pair, and `details` by entry name.
+
+    `unentered` has, by name, the pairs that await their gold and that the entry has not entered.
+    """
 
     parts: dict[str, scoring.Part]
     details: dict[str, Details]
+    unentered: dict[str, list[str]]
     added: tuple[str, ...]
     warnings: tuple[str, ...]
 
@@ -179,12 +190,12 @@ def _read_inputs(
     bundle.contents.check_repeats(bundle.description.list_paths())
     golds, targets = _read_test_sets(bundle, choice, options, said)
     competitors = select_competitors(
-        bundle, choice, targets, list(golds), partial(progress, "Reading")
+        bundle, choice, targets, list(choice.pairs), partial(progress, "Reading")
     )
     further = read_further_files(
         choice.task.kind,
         files,
-        {pair: targets[pair] for pair in golds},
+        {pair: targets[pair] for pair in choice.pairs if pair in targets},
         {each.pair: each.reference for each in bundle.references},
         bundle.contents.limits,
         partial(progress, "Reading further files"),
@@ -192,15 +203,17 @@ def _read_inputs(
     added = _add_entries(competitors, further)
 
     details: dict[str, list[Details]] = {}
-    for by_name in competitors.details.values():
-        for name, each in by_name.items():
+    for pair in golds:
+        for name, each in competitors.details[pair].items():
             details.setdefault(name, []).append(each)
+    awaited = {p: entries for p, entries in competitors.predictions.items() if p not in golds}
     return _Inputs(
         {
             pair: scoring.Part(gold, competitors.predictions[pair], choice.build_settings(pair))
             for pair, gold in golds.items()
         },
         {name: each[0] if choice.pair else merge_details(each) for name, each in details.items()},
+        {name: [p for p, entries in awaited.items() if name not in entries] for name in details},
         added,
         tuple(dict.fromkeys([*said, *competitors.warnings, *further.warnings])),
     )
@@ -220,6 +233,11 @@ def _read_test_sets(
                 continue
             unwanted = set(options.exclude_systems).intersection(read.manifest.systems)
             table.exclude_systems = sorted(unwanted.union(table.exclude_systems))
+            table.exclude_segments = list(
+                scoring.segment_ids(read.manifest, table.exclude_segments)
+            )
+            unknown = read.list_unknown_systems(table.exclude_systems)
+            said += [f"{pair} has no system “{name}” to exclude." for name in unknown]
             targets[pair] = read.build_target(table.exclude_systems)
             if read.gold is not None and pair in choice.pairs:
                 _check_gold(pair, read.gold, choice)
@@ -253,6 +271,27 @@ def _add_entries(competitors: Competitors, further: ReadEntries) -> tuple[str, .
         for pair, predictions in by_pair.items():
             competitors.add(pair, name, predictions, describe_file(name, predictions))
     return tuple(added)
+
+
+def _rank(
+    choice: BoardChoice, inputs: _Inputs, progress: Callable[[int, int], None]
+) -> scoring.Board:
+    lacking = {name: pairs for name, pairs in inputs.unentered.items() if pairs}
+
+    def select(*, is_lacking: bool) -> dict[str, scoring.Part]:
+        return {
+            pair: replace(
+                part,
+                entries={n: e for n, e in part.entries.items() if (n in lacking) == is_lacking},
+                settings=replace(part.settings, resamples=0) if is_lacking else part.settings,
+            )
+            for pair, part in inputs.parts.items()
+        }
+
+    board = _evaluate(choice, select(is_lacking=False), progress)
+    if not lacking:
+        return board
+    return list_unentered(board, _evaluate(choice, select(is_lacking=True), progress), lacking)
 
 
 def _evaluate(

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 from itertools import count
 
 import scoring
@@ -14,7 +15,7 @@ from leaderboard.bundles.ranking.board_choice import BoardChoice
 from leaderboard.bundles.schema import EntryTable, SubmissionTable, TeamTable
 from leaderboard.standings.boards.names import Names, unused_name
 from leaderboard.standings.boards.shown import Details, Size, describe_entry
-from leaderboard.submissions.choice import Candidate, choose_entries
+from leaderboard.submissions.choice import Candidate, choose_entries, is_system_only
 
 
 @dataclass
@@ -79,6 +80,10 @@ def select_competitors(
             return {spellings[key]: marks for key, marks in named.items()}
         return {pair: entry.marks for pair, entry in read(each).items()}
 
+    def lacks_primary(pair: str, each: _Submission) -> bool:
+        entry = read(each).get(pair)
+        return bool(entry and is_system_only(entry.stated) and not choice.ranks_system_scores)
+
     rivals: dict[tuple[str, str, str], list[Candidate[_Submission]]] = defaultdict(list)
     for each in reversed(submissions):
         for pair, marks in list_marks(each).items():
@@ -90,13 +95,30 @@ def select_competitors(
     hidden = sorted((s for s in submissions if s.team.pseudonym.strip()), key=_by_arrival)
     names = Names(places > 1, [(each.team.name, each.table.system.strip()) for each in hidden])
     for (pair, public_name, _), candidates in sorted(rivals.items()):
-        for each in choose_entries(candidates, places).ranked:
+        for each in _choose_ranked(candidates, places, partial(lacks_primary, pair)):
             if entry := read(each).get(pair):
                 name = names.entry(each.team.name, public_name, each.table.system.strip())
                 name = unused_name(name, found.details[pair])
                 found.add(pair, name, entry.predictions, _describe(each, entry, names))
     problems.check()
     return found
+
+
+def _choose_ranked(
+    candidates: list[Candidate[_Submission]],
+    places: int,
+    lacks_primary: Callable[[_Submission], bool],
+) -> list[_Submission]:
+    """Only its files tell what an entry lacks, so it is asked of the chosen ones alone."""
+    while True:
+        ranked = choose_entries(candidates, places).ranked
+        known = [
+            replace(each, lacks_primary=lacks_primary(each.entry)) if each.entry in ranked else each
+            for each in candidates
+        ]
+        if known == candidates:
+            return ranked
+        candidates = known
 
 
 def describe_file(name: str, predictions: scoring.Predictions) -> Details:

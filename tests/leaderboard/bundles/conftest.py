@@ -4,7 +4,7 @@ from itertools import count
 import pytest
 from django.db import transaction
 
-from leaderboard.campaigns import loading
+from leaderboard.campaigns import loading, parsed_files
 
 
 @pytest.fixture(autouse=True)
@@ -18,8 +18,7 @@ def new_storage(db, settings, tmp_path):
         settings.STORAGES = {**settings.STORAGES, "default": files}
         # They would stand in for a file that was never stored.
         loading.manifest_named.cache_clear()
-        loading._read_documents.cache_clear()
-        loading._golds.clear()
+        parsed_files.clear_memory()
 
     start()
     return start

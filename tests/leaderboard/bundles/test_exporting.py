@@ -41,6 +41,7 @@ NOT_CARRIED = {
     "Invitation": "*",
     "Result": "*",
     "ParsedPredictions": "*",
+    "ParsedFile": "*",
     "AuditEvent": "*",
     "Phase": "revision naming announced",
     "TestSet": "revision scoring_key",
