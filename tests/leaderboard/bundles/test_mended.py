@@ -3,14 +3,14 @@
 from datetime import UTC, datetime
 
 import pytest
-from leaderboard.organisers.mending.deletion import delete_with_contents, remove_baseline
-from leaderboard.organisers.mending.pairs import rename_pair
 
 from leaderboard.bundles import rank_campaign
 from leaderboard.bundles.exporting import export_path
 from leaderboard.bundles.importing.importer import import_path
 from leaderboard.campaigns import retiring, test_sets
 from leaderboard.campaigns.models import Campaign, Phase, Task, TestSet
+from leaderboard.organisers.mending.deletion import delete_with_contents, remove_baseline
+from leaderboard.organisers.mending.pairs import rename_pair
 from leaderboard.submissions import services as rulings
 from leaderboard.submissions.models import Entry, Submission
 from leaderboard.submissions.uploads import receiving

@@ -46,7 +46,9 @@ def test_every_figure_ranks_gold_with_gaps_under_every_test(primary, protocol):
 def test_a_full_grid_gives_the_board_of_complete_coverage():
     gold, entries = make_campaign(share=1)
     complete = scoring.evaluate(gold, entries, replace(PAIRWISE, coverage=""))
-    assert replace(scoring.evaluate(gold, entries, PAIRWISE), signature=complete.signature) == complete
+    assert (
+        replace(scoring.evaluate(gold, entries, PAIRWISE), signature=complete.signature) == complete
+    )
 
 
 def test_screens_on_a_full_grid_change_only_pdp():
@@ -127,11 +129,15 @@ def test_a_paragraphs_coins_are_fair_and_do_not_depend_on_the_other_paragraphs()
 def test_pooled_pa_leaves_out_the_pairs_of_systems_that_share_nothing():
     made = {"x": make_campaign(1, segments=8, share=0.2), "y": make_campaign(2)}
     settings = replace(PAIRWISE, protocol="wmt23", primary="")
-    board = scoring.evaluate_overall({k: Part(*own, settings) for k, own in made.items()}, terms=True)
+    board = scoring.evaluate_overall(
+        {k: Part(*own, settings) for k, own in made.items()}, terms=True
+    )
     agreeing = []
     for gold, entries in made.values():
         shared = plain.list_shared(gold.values)
-        agreeing += [*plain.signs(gold.values, shared) == plain.signs(entries["entry-2"].values, shared)]
+        agreeing += list(
+            plain.signs(gold.values, shared) == plain.signs(entries["entry-2"].values, shared)
+        )
     assert len(agreeing) < 2 * comb(5, 2)
     assert board.terms[0].entries["entry-2"].score == pytest.approx(np.mean(agreeing))
 
