@@ -44,7 +44,7 @@ def pearson(a: Floats, b: Floats) -> Floats:
     return cosine(unit(a), unit(b))
 
 
-def ratio(numerator: Floats, denominator: Floats) -> Floats:
+def ratio(numerator: Floats, denominator: Floats | Integers) -> Floats:
     """The quotient, and 0 where the denominator is."""
     return np.divide(
         numerator, denominator, out=np.zeros(np.shape(numerator)), where=denominator != 0
@@ -55,7 +55,7 @@ def mean_by(owner: Integers, values: Floats, owners: int) -> Floats:
     """Each owner's mean value, and 0 where it has none. It does not depend on the values' order."""
     order = np.argsort(values, kind="stable")
     small, exponent = shrink(values[order]) if len(values) else (values, 0)
-    sums = np.bincount(owner[order], small, owners)
+    sums = np.bincount(owner[order], small, owners).astype(np.float64)
     return np.ldexp(ratio(sums, np.bincount(owner, minlength=owners)), exponent)
 
 

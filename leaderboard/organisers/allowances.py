@@ -28,8 +28,11 @@ def grant_allowance(
     refused = [(field, text) for field, text in problems.items() if text]
     if refused and team.campaign_id == phase.task.campaign_id:
         raise InvalidFields(refused, _LABELS)
-    values, zones = split_zones({"extra_uploads": extra_uploads, "closes": closes}, ["closes"])
-    return set_allowance(actor, team, phase, **(values | zones))
+    times, zones = split_zones({"closes": closes}, ["closes"])
+    closes, zone = times["closes"], zones["closes_zone"]
+    return set_allowance(
+        actor, team, phase, extra_uploads=extra_uploads, closes=closes, closes_zone=zone
+    )
 
 
 def _explain_idle_uploads(phase: Phase, closes: datetime | None) -> str:

@@ -1,7 +1,6 @@
 from django import forms
 
 from leaderboard.core.forms import MergingForm
-from leaderboard.core.forms import cleaned as cleaned
 
 
 class TeamForm(MergingForm, forms.Form):

@@ -46,7 +46,7 @@ class AssessedScorer(Scorer):
         if not np.bincount(self.assessed, minlength=len(self.cells)).all():
             raise ScoringError("the gold has a rated translation without an assessment")
 
-        segments = rated.any(axis=0)
+        segments = np.asarray(rated.any(axis=0))
         system_places, segment_places = np.nonzero(rated[rated.any(axis=1)][:, segments])
         self._segment_places = segment_places
         systems = tuple(name for name, row in zip(names, rated, strict=False) if row.any())

@@ -144,7 +144,8 @@ def _add_wmt26_tasks(
     files |= {wmt26.TEST_SET: campaign.build_test_set(), wmt26.GOLD: campaign.build_gold()}
     tasks = []
     for slug, (name, description) in _WMT26_TASKS.items():
-        table = campaign.describe_task(slug) | {"name": name, "description": description}
+        table = campaign.describe_task(slug)
+        table.update(name=name, description=description)
         table["phases"][0] |= {"slug": "dev", "name": "Development"}
         tasks.append(table)
         for team, noise in _WMT26_NOISE.items():

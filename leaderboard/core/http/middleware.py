@@ -29,7 +29,7 @@ class CompressText(GZipMiddleware):
     ) -> HttpResponseBase:
         if (
             not response.get("Content-Type", "").startswith(_TEXT_TYPES)
-            or int(response.get("Content-Length", 0)) > _LARGEST_COMPRESSED
+            or int(response.get("Content-Length", "0")) > _LARGEST_COMPRESSED
             or "Content-Range" in response
             or request.method == "HEAD"
         ):

@@ -46,7 +46,7 @@ class MarkedText:
 
 def has_spans(kind: str) -> bool:
     """Return whether the entries of a kind of task mark error spans."""
-    return issubclass(scoring.get_kind(kind).scorer, SpanScorer)
+    return scoring.get_kind(kind).scorer is SpanScorer
 
 
 def make_printable(text: str) -> str:

@@ -93,7 +93,8 @@ class LabelScorer(Scorer):
         return swap_sums(counts, couples, lambda *sums: _figures(*sums)[figure])
 
     def diagnose(self, predictions: Predictions) -> Confusion:
-        return Confusion(*map(int, self._confusion(self.keep(predictions)).sum(axis=1)))
+        tp, fp, fn, tn = map(int, self._confusion(self.keep(predictions)).sum(axis=1))
+        return Confusion(tp, fp, fn, tn)
 
 
 def _checked(values: Floats, subject: str) -> Floats:

@@ -39,7 +39,7 @@ class ErrorFreeScorer(AssessedScorer):
         labels = _checked(rated.score[self.rows], "gold values")
         # Each translation's assessments that find it error-free, and those that do not.
         self._counts = np.array([np.bincount(self.assessed, own) for own in (labels, 1 - labels)])
-        self.layout.append(hashlib.sha256(self._counts.astype("<i4")).hexdigest())
+        self.layout.append(hashlib.sha256(self._counts.astype("<i4").data).hexdigest())
         self._gold_notes = _note_constant(labels, "the gold")
         self.summary = replace(
             self.summary,

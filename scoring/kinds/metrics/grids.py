@@ -65,9 +65,9 @@ class Grid:
     @classmethod
     def unshifted(cls, narrow: bool, tolerance: int) -> Self:
         """Return a grid of 32 or else 64 bits whose sums drop nothing."""
-        return cls(
-            *((np.int32, _NARROW_STEPS) if narrow else (np.int64, _WIDE_STEPS)), 0, tolerance
-        )
+        if narrow:
+            return cls(np.int32, _NARROW_STEPS, 0, tolerance)
+        return cls(np.int64, _WIDE_STEPS, 0, tolerance)
 
     def round(self, fractions: Floats) -> Integers:
         return np.rint(fractions * (self.steps << self.shift)).astype(self.dtype, order="C")

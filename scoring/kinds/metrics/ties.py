@@ -9,13 +9,10 @@ from collections.abc import Iterable, Sequence
 from math import comb
 
 import numpy as np
-from numpy.typing import NDArray
 
-from scoring.data import Floats, Integers
+from scoring.data import Floats, Integers, Mask
 from scoring.significance.resamples import Resampler, tally
 from scoring.vectors import LARGEST
-
-Mask = NDArray[np.bool_]
 
 
 def _gaps(gold: Floats, metric: Floats) -> tuple[Floats, Mask, Mask]:
@@ -87,6 +84,6 @@ def resample_acc_eq(gold: Floats, entries: Sequence[Floats]) -> Resampler:
     """Return the resampler of `acc_eq`."""
     systems, segments = gold.shape
     segment = np.broadcast_to(np.arange(segments), (comb(systems, 2), segments))
-    weights = np.ones(segments, np.int32 if segment.size < 2**31 else np.int64)
+    weights: Integers = np.ones(segments, np.int32 if segment.size < 2**31 else np.int64)
     count_right = resample_thresholds((_gaps(gold, own) for own in entries), segment, weights)
     return lambda picks: count_right(picks) / segment.size

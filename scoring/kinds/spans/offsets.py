@@ -40,7 +40,9 @@ def fit_spans(
         end = np.minimum(spans.end, limits).astype(np.int32)
         spans = Spans(spans.owner[kept], spans.start[kept], end[kept], spans.major[kept])
     if "omission" in rows:
-        spans = _add_omissions(spans, rows["omission"], cell_lengths(manifest)[cells])
+        spans = _add_omissions(
+            spans, rows["omission"], cell_lengths(manifest)[cells].astype(np.int64)
+        )
     return replace(rows, spans=spans)
 
 

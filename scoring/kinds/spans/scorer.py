@@ -33,7 +33,7 @@ class SpanScorer(AssessedScorer):
         spans = _select(gold.assessments.spans, self.rows, self.lengths[self.assessed], "gold")
         self.comparer = SpanComparer(spans, self.assessed, self.lengths)
         used = (self.assessed, self.lengths, spans.owner, spans.start, spans.end, spans.major)
-        self.layout.append(hashlib.sha256(np.concatenate(used).astype("<i4")).hexdigest())
+        self.layout.append(hashlib.sha256(np.concatenate(used).astype("<i4").data).hexdigest())
 
     def keep_spans(self, predictions: Predictions) -> Spans:
         """Check an entry, and return its spans in `cells`, which own them by their places."""

@@ -68,8 +68,9 @@ class PairwiseScorer(SystemScorer):
         numbers = np.full(self._shape, -1)
         numbers[self._kept] = np.arange(len(self.gold))
         cell = numbers.ravel()[ratings.cell]
-        as_given = self.settings.effective_ratings == "raw" or ratings.standardised is None
-        score = ratings.score if as_given else ratings.standardised
+        score = ratings.standardised
+        if score is None or self.settings.effective_ratings == "raw":
+            score = ratings.score
         used = (cell >= 0) & (ratings.screen >= 0) & ~np.isnan(score)
         return (cell[used], ratings.screen[used], shrink(score[used])[0]) if used.any() else None
 

@@ -114,7 +114,7 @@ class Verdicts:
     def _shares(self, scores: Floats) -> Floats:
         """What each segment adds to the figure: (1, segments)."""
         right = _sum_by_segment(self._rated, self.segment, self.judge(scores).astype(np.float64))
-        return ratio(right, self.sizes * float(np.count_nonzero(self.sizes)))
+        return ratio(right, self.sizes * int(np.count_nonzero(self.sizes)))
 
     def score(self, scores: Floats) -> float:
         return min(float(self._shares(scores).sum()), 1.0)
