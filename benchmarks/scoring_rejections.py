@@ -3,11 +3,12 @@
     python -m benchmarks.scoring_rejections [--trials N] [--only TEXT]
 
 Each trial draws two entries, each synthetic gold plus independent noise of one size,
-and asks whether the first beats the second at p ≤ 0.05. A sound test says so about 5% of the time.
+and asks whether the first beats the second at p ≤ 0.05, or under a two-sided test whether they
+differ. A sound test says so about 5% of the time.
 """
 
 import argparse
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import sqrt
 
 from scoring import RankedSet, Ranking, Settings
@@ -21,14 +22,19 @@ class Case:
     pairs: int = 1
     protocol: str = ""
     given: bool = False
+    coverage: str = ""
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(self.kind, self.primary, protocol=self.protocol, coverage=self.coverage)
 
     def describe(self) -> str:
         """The first cells of its row."""
-        settings = Settings(self.kind, self.primary, protocol=self.protocol)
-        one = RankedSet("", settings, gold_digest="")
+        one = RankedSet("", self.settings, gold_digest="")
         ranking = Ranking.of_pair(one) if self.pairs == 1 else Ranking.over_pairs([one])
         test = "segment swap, given system scores" if self.given else ranking.test.name
-        return f"| `{self.kind}` | `{self.primary}` | {self.pairs} | {test} |"
+        gaps = " with gaps" if self.settings.effective_coverage == "pairwise" else ""
+        return f"| `{self.kind}`{gaps} | `{self.primary}` | {self.pairs} | {test} |"
 
 
 CASES = [
@@ -47,6 +53,12 @@ CASES = [
     ),
     Case("metrics", "wmt23", pairs=2, protocol="wmt23"),
     Case("metrics", "spa+acc_eq", pairs=2, protocol="wmt24"),
+    *(Case("metrics", figure, coverage="pairwise") for figure in ("spa", "pdp", "acc_eq")),
+    *(Case("spans", figure) for figure in ("mpp_f1", "char_f1", "char_set_f1")),
+    Case("error_free", "mcc"),
+    *(Case("metrics", "pdp+spa", pairs, protocol="wmt26") for pairs in (1, 2)),
+    Case("spans", "mpp_f1", protocol="wmt26"),
+    Case("error_free", "mcc", pairs=2, protocol="wmt26"),
 ]
 
 
@@ -61,12 +73,8 @@ def main() -> None:
     print("| Kind | Primary | Pairs | Test | Rejections |\n|---|---|---|---|---|")
     for case in CASES:
         if options.only in case.describe():
-            settings = Settings(
-                case.kind,
-                case.primary,
-                permutations=options.permutations,
-                resamples=options.resamples,
-                protocol=case.protocol,
+            settings = replace(
+                case.settings, permutations=options.permutations, resamples=options.resamples
             )
             rate = rejection_rate(
                 settings, options.trials, options.segments, case.pairs, case.given

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from scoring import KINDS, Gold, Manifest, Predictions, RankedSet, Ranking, compare_entries
+from tests.scoring.pairwise.plain import make_gold
 from tests.scoring.spans.synthetic import span_campaign
 
 # The kinds with single assessments have plain definitions and tests of their own.
@@ -52,7 +53,8 @@ def rejection_rate(settings, trials, segments, pairs=1, given=False):
     """How often a test says that the first of two equally noisy entries beats the second.
 
     Ten trials share their gold, each with two entries of its own. With `given`, entries are their
-    systems' means, given as system-level scores.
+    systems' means, given as system-level scores. Under pairwise coverage, 59% of the translations
+    are rated, on screens of three. A two-sided test counts a difference either way.
     """
     couples, rejected = [(f"entry-{i}", f"entry-{i + 1}") for i in range(0, 20, 2)], []
     for seed in range(trials // 10):
@@ -61,6 +63,8 @@ def rejection_rate(settings, trials, segments, pairs=1, given=False):
             golds[str(pair)], drawn = campaign(
                 own.kind, [seed, pair, 1], segments=segments, noise=[1] * 20, systems=8
             )
+            if own.effective_coverage == "pairwise":
+                golds[str(pair)] = make_gold(golds[str(pair)].values, [seed, pair], screens=True)
             for name, entry in drawn.items():
                 systems = Predictions(None, entry.values.mean(axis=-1))
                 entries.setdefault(name, {})[str(pair)] = systems if given else entry

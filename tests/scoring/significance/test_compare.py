@@ -137,16 +137,18 @@ def test_identical_entries_are_never_different(kind, figure):
 
 
 @pytest.mark.parametrize(
-    ("kind", "figure"),
+    ("kind", "figure", "protocol"),
     [
-        ("sentence", "pearson"),
-        ("sentence", "kendall"),
-        ("word", "mcc"),
-        ("metrics", "spa"),
-        ("metrics", "acc_eq"),
+        ("sentence", "pearson", ""),
+        ("sentence", "kendall", ""),
+        ("word", "mcc", ""),
+        ("metrics", "spa", ""),
+        ("metrics", "acc_eq", ""),
+        ("metrics", "pdp+spa", "wmt26"),
+        ("error_free", "mcc", "wmt26"),
     ],
 )
-def test_equally_good_entries_differ_about_one_time_in_twenty(kind, figure):
-    settings = Settings(kind, figure, permutations=50, resamples=64)
+def test_equally_good_entries_differ_about_one_time_in_twenty(kind, figure, protocol):
+    settings = Settings(kind, figure, permutations=50, resamples=64, protocol=protocol)
     # 99% of the rates that 200 trials of a test at 5% give.
     assert 0.015 <= rejection_rate(settings, trials=200, segments=60) <= 0.1
