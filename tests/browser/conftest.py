@@ -7,6 +7,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+# The headless shell opens a page for a quarter of the whole browser's processor time.
+PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser"]
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 # Chromium logs every 4xx reply, and refusing something is often what a test is about.
 REFUSAL = re.compile(r"Failed to load resource: the server responded with a status of 4\d\d")
@@ -17,7 +19,7 @@ PATIENCE_MS = 60_000
 # So the browser lasts for one module, and its tests reach the database through `site.python`.
 @pytest.fixture(scope="module")
 def browser():
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+    path = next(filter(None, map(shutil.which, PROGRAMS)), None)
     if path is None:
         pytest.skip("Chromium is not on PATH")
     expect.set_options(timeout=PATIENCE_MS)
