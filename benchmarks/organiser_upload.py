@@ -7,7 +7,6 @@ database's write lock, over and over. It reads /proc, so it needs Linux.
 """
 
 import argparse
-import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -20,7 +19,7 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks import load_site
 from benchmarks.campaign_files import PAIRS, size_campaign
 from leaderboard.bundles.demo.wmt26 import HUMAN, TASKS
-from tests.browser.conftest import FLAGS
+from tests.browser.conftest import FLAGS, find_chromium
 from tests.browser.test_campaign import enter, fill, press
 from tests.live import Site, sql
 
@@ -92,7 +91,7 @@ def main() -> None:
         for path, build in zip(files.values(), builders, strict=True):
             print(f"{path.name}: {path.write_bytes(build()) / 1e6:,.0f} MB", flush=True)
         site.python(SET_UP, tasks={task: TASKS[task] for task in tasks})
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=FLAGS)
         page = enter(browser.new_page(base_url=site.url), "Sign in", "camp-organiser")
         page.set_default_timeout(PATIENCE_MS)
         measured = {task: send_files(site, page, task, files, options.pairs) for task in tasks}

@@ -15,12 +15,15 @@ REFUSAL = re.compile(r"Failed to load resource: the server responded with a stat
 PATIENCE_MS = 60_000
 
 
+def find_chromium():
+    return next(filter(None, map(shutil.which, PROGRAMS)), None)
+
+
 # Playwright keeps an event loop running in this thread, where Django then refuses to query.
 # So the browser lasts for one module, and its tests reach the database through `site.python`.
 @pytest.fixture(scope="module")
 def browser():
-    path = next(filter(None, map(shutil.which, PROGRAMS)), None)
-    if path is None:
+    if (path := find_chromium()) is None:
         pytest.skip("Chromium is not on PATH")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:

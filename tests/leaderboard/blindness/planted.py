@@ -217,11 +217,13 @@ class Secrets:
             self._add("score", scores["figures"].values(), range(3, 20))
         for entry in Entry.objects.exclude(result=None):
             if role := {REAL_NAME: "participant", "rival": "rival"}.get(entry.team.name):
-                primary = entry.result.scores["figures"][entry.test_set.phase.task.primary]
+                figures = entry.result.scores["figures"]
+                primary = scoring.figure_value(entry.test_set.phase.task.primary, figures)
                 self._add(f"{role}'s rounded score", [primary], [3])
         for data in Board.objects.values_list("data", flat=True):
             ends = [end for row in data["entries"] for end in row["interval"] or ()]
-            self._add("score", ends, range(4, 20))
+            means = [row["scores"][data["primary"]] for row in data["entries"] if row["rank"]]
+            self._add("score", [*ends, *means], range(4, 20))
         # Last, since a public figure may round to the same digits as a secret one.
         public = [
             *Board.objects.filter(slug="public").values_list("data", flat=True),
