@@ -1,9 +1,11 @@
 """Taking an upload: check it against the manifests, store it, and queue its entries."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import transaction
 from django.utils import timezone
 
@@ -54,8 +56,9 @@ def forecast_upload(
     checked = check_for(user, phase, files, pair)
     try:
         draft = _build_draft(user, phase, files, system, timezone.now())
-        _complete_draft(draft, files, checked)
-        return Forecast(checked, plan_upload(draft, checked, Repeats(files, checked.parts)))
+        with _explaining_changes(phase, checked):
+            _complete_draft(draft, files, checked)
+            return Forecast(checked, plan_upload(draft, checked, Repeats(files, checked.parts)))
     except Refusal as refusal:
         return Forecast(checked, refusal=refusal)
 
@@ -81,11 +84,11 @@ def submit(
     checked = check(phase, files, pair, sender=user)
     _require_unchanged(phase, checked)
     draft.description = description.strip()
-    _complete_draft(draft, files, checked)
-
-    # Asked before the files are stored, so that a refusal leaves nothing behind,
     repeats, stored = Repeats(files, checked.parts), None
-    plan = plan_upload(draft, checked, repeats)
+    with _explaining_changes(phase, checked):
+        _complete_draft(draft, files, checked)
+        # Asked before the files are stored, so that a refusal leaves nothing behind,
+        plan = plan_upload(draft, checked, repeats)
     if plan.fresh.parts:
         stored = store_upload(files, checked)
     with transaction.atomic():
@@ -184,6 +187,16 @@ def _require_unchanged(phase: Phase, checked: Checked) -> None:
             "The organisers changed this phase while your files were being read. This did not "
             "count towards your upload limit: open the upload page afresh, and send them again."
         )
+
+
+@contextmanager
+def _explaining_changes(phase: Phase, checked: Checked) -> Iterator[None]:
+    """Without a lock, rows can go between two queries. Give that as the cause of what fails."""
+    try:
+        yield
+    except (Refusal, LookupError, ObjectDoesNotExist):
+        _require_unchanged(phase, checked)
+        raise
 
 
 def _mark_primary(user: User, draft: Submission, plan: Plan) -> Plan:

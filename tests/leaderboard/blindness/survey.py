@@ -9,6 +9,8 @@ from tests.leaderboard.blindness.walk import Walker, queued_mail, with_queries
 
 # These answer 404 to everyone: they catch the addresses that no other route has.
 CATCH_ALLS = {"/api/", "/api/v1/", "/admin/%(url)s"}
+# These need a task of another kind. The walk over WMT26's tasks shows that they answer.
+OF_OTHER_KINDS = {"/%(campaign)s/%(task)s/%(phase)s/%(pair)s/spans/"}
 # Enough to know who asks and what they organise. No policy, gold or score is in these.
 IDENTITY_TABLES = {
     *("django_session", "accounts_user"),
@@ -61,7 +63,8 @@ class Survey:
             for (_, address), reply in replies.items()
             if reply.status not in (404, 405) and "/login/" not in reply.headers
         }
-        unanswered = {route.template for route in all_routes()} - answered - CATCH_ALLS
+        expected = {route.template for route in all_routes()} - CATCH_ALLS - OF_OTHER_KINDS
+        unanswered = expected - answered
         assert not unanswered, "The walk gets nothing but refusals from these routes."
 
     def assert_the_back_office_reads_nothing_for_outsiders(self):
