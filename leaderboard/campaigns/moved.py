@@ -3,11 +3,12 @@
 import re
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404
 
 from leaderboard.campaigns.board_definitions import board_definition
-from leaderboard.campaigns.models import Phase
+from leaderboard.campaigns.models import Phase, TestSet
 from leaderboard.campaigns.permissions import is_organiser
-from leaderboard.campaigns.selectors import any_phase_or_404
+from leaderboard.campaigns.selectors import any_phase_or_404, organised_campaigns
 from leaderboard.campaigns.views import render_within
 from leaderboard.core.http.api import error_response
 from leaderboard.core.http.middleware import View
@@ -23,7 +24,12 @@ def follow_moves(get_response: View) -> View:
         phase = _find_phase(request) if response.status_code == 404 else None
         if phase is None:
             return response
-        return _redirect_renamed(request, phase) or _explain_retired(request, phase) or response
+        test_sets = list(phase.test_sets.all()) if _list_asked_pairs(request) else []
+        return (
+            _redirect_renamed(request, phase, test_sets)
+            or _explain_retired(request, phase, test_sets)
+            or response
+        )
 
     return respond
 
@@ -33,23 +39,30 @@ def _find_phase(request: HttpRequest) -> Phase | None:
     if "phase" not in names:
         return None
     try:
-        phase = any_phase_or_404(request.user, names["campaign"], names["task"], names["phase"])
+        if request.path.startswith("/organise/"):
+            get_object_or_404(organised_campaigns(request.user), slug=names["campaign"])
+        return any_phase_or_404(request.user, names["campaign"], names["task"], names["phase"])
     except Http404:
         return None
-    is_barred = request.path.startswith("/organise/") and not is_organiser(
-        request.user, phase.task.campaign
-    )
-    return None if is_barred else phase
 
 
-def _redirect_renamed(request: HttpRequest, phase: Phase) -> HttpResponse | None:
+def _list_asked_pairs(request: HttpRequest) -> set[str]:
+    assert request.resolver_match is not None
+    asked = (request.resolver_match.kwargs.get("pair"), request.GET.get("pair"))
+    return {pair.lower() for pair in asked if pair}
+
+
+def _redirect_renamed(
+    request: HttpRequest, phase: Phase, test_sets: list[TestSet]
+) -> HttpResponse | None:
     assert request.resolver_match is not None
     steps, query = request.path.split("/")[1:], request.GET.copy()
     is_moved = False
     for place, step in enumerate(request.resolver_match.route.split("/")):
-        if _PAIR_IN_ROUTE.fullmatch(step) and (pair := _find_new_name(phase, steps[place])):
+        is_pair = _PAIR_IN_ROUTE.fullmatch(step)
+        if is_pair and (pair := _find_new_name(phase, test_sets, steps[place])):
             steps[place], is_moved = pair, True
-    if pair := _find_new_name(phase, query.get("pair", "")):
+    if pair := _find_new_name(phase, test_sets, query.get("pair", "")):
         query["pair"], is_moved = pair, True
     if not is_moved:
         return None
@@ -58,23 +71,24 @@ def _redirect_renamed(request: HttpRequest, phase: Phase) -> HttpResponse | None
     return HttpResponseRedirect(address, preserve_request=True)
 
 
-def _find_new_name(phase: Phase, word: str) -> str:
+def _find_new_name(phase: Phase, test_sets: list[TestSet], word: str) -> str:
     """The pair that was once called `word`, unless something has that name now. Otherwise ""."""
-    test_sets, word = list(phase.test_sets.all()), word.lower()
-    if any(each.pair.lower() == word for each in test_sets) or board_definition(phase, word):
+    word = word.lower()
+    if any(each.pair.lower() == word for each in test_sets):
         return ""
-    return next((t.pair for t in test_sets if word in map(str.lower, t.former_pairs)), "")
+    pair = next((t.pair for t in test_sets if word in map(str.lower, t.former_pairs)), "")
+    return "" if pair and board_definition(phase, word) else pair
 
 
-def _explain_retired(request: HttpRequest, phase: Phase) -> HttpResponse | None:
-    assert request.resolver_match is not None
+def _explain_retired(
+    request: HttpRequest, phase: Phase, test_sets: list[TestSet]
+) -> HttpResponse | None:
     campaign, what = phase.task.campaign, ""
-    asked = {request.resolver_match.kwargs.get("pair", ""), request.GET.get("pair", "")}
     if phase.task.retired and not is_organiser(request.user, campaign):
         what = f"the task {phase.task.name}"
     else:
-        for test_set in phase.test_sets.filter(retired=True):
-            if test_set.pair.lower() in map(str.lower, asked):
+        for test_set in test_sets:
+            if test_set.retired and test_set.pair.lower() in _list_asked_pairs(request):
                 what = f"the language pair {test_set.pair}"
     if not what or request.path.startswith("/organise/"):
         return None
