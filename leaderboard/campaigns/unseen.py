@@ -1,7 +1,7 @@
 """Refusing to replace a test set's file that someone changed while a form was open.
 
-A form carries the id of the audit log's latest event, so one number covers any test sets that it
-turns out to be for.
+A form carries the id of the latest event in its organiser's audit logs, so one number covers any
+test sets that it turns out to be for.
 """
 
 from collections.abc import Iterable, Sequence
@@ -11,6 +11,8 @@ from django.db.models import Max
 from leaderboard.campaigns.audit import Action
 from leaderboard.campaigns.checks import list_some
 from leaderboard.campaigns.models import AuditEvent, TestSet
+from leaderboard.campaigns.permissions import Viewer
+from leaderboard.campaigns.selectors import organised_campaigns
 from leaderboard.core.errors import Refusal
 from leaderboard.core.times import format_time
 
@@ -22,8 +24,9 @@ _CHANGED_BY: dict[str, Sequence[Action]] = {
 }
 
 
-def find_last_event() -> int:
-    return AuditEvent.objects.aggregate(last=Max("pk"))["last"] or 0
+def find_last_event(organiser: Viewer) -> int:
+    events = AuditEvent.objects.filter(campaign__in=organised_campaigns(organiser))
+    return events.aggregate(last=Max("pk"))["last"] or 0
 
 
 def refuse_unseen(part: str, test_sets: Iterable[TestSet], last_event: int | None) -> None:

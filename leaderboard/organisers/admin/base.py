@@ -27,6 +27,7 @@ from leaderboard.organisers.actions.warnings import warnings_about
 from leaderboard.organisers.admin.filters import Choice, key_of
 from leaderboard.organisers.admin.performing import actor_of, perform
 from leaderboard.organisers.admin.showing import ErrorsWithTimes, localise_time
+from leaderboard.organisers.forms.fields import address_form
 from leaderboard.organisers.selectors import load_lightly
 from leaderboard.organisers.stamps import STAMP, stamp_of
 
@@ -204,6 +205,7 @@ class ServiceAdmin(admin.ModelAdmin):
         class ServiceForm(*bases):  # type: ignore[misc]
             def __init__(self, *args: Any, **options: Any) -> None:
                 super().__init__(*args, error_class=ErrorsWithTimes, **options)
+                address_form(self, actor)
 
             def is_valid(self) -> bool:
                 if not super().is_valid():

@@ -16,6 +16,7 @@ from leaderboard.accounts.models import User
 from leaderboard.core.errors import Refusal
 from leaderboard.organisers.actions.action import DELETE, Action, Secret
 from leaderboard.organisers.actions.warnings import warnings_about
+from leaderboard.organisers.forms.fields import address_form
 from leaderboard.organisers.staff import refuse_repeated_secret
 from leaderboard.organisers.stamps import STAMP, refuse_unseen_change, stamp_of
 
@@ -76,6 +77,7 @@ def perform(
         sent = sent and request.POST.get("action") == action.name
     data: Any = (request.POST, request.FILES) if sent else ()
     form: Any = (action.form or forms.Form)(*data, **action.form_options(fitting[0]))
+    address_form(form, request.user)
     if form.is_valid():
         results, refused = _run(panel, request, action, fitting, form.cleaned_data)
         if results and isinstance(results[0], HttpResponseBase):

@@ -18,6 +18,7 @@ from leaderboard.core.forms import MergingForm, add_refusal
 from leaderboard.organisers.actions.action import Action
 from leaderboard.organisers.addresses import address_of, lineage
 from leaderboard.organisers.forms.data import ReplacingForm
+from leaderboard.organisers.forms.fields import address_form
 from leaderboard.organisers.stamps import STAMP, refuse_unseen_change
 
 PAGE_SIZE = 50
@@ -87,6 +88,7 @@ def bind_form(request: HttpRequest, form_class: type[F], name: str = "", **optio
     data, files = (request.POST, request.FILES) if sent else (None, None)
     form = form_class(data, files, auto_id=f"{name or 'id'}_%s", **options)
     vars(form)["do"] = name
+    address_form(form, request.user)
     return form
 
 

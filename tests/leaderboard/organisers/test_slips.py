@@ -8,7 +8,15 @@ from leaderboard.campaigns import mix_ups, test_sets
 from leaderboard.campaigns.models import Gold, TestSet
 from leaderboard.core.errors import Refusal
 from scoring import File, Manifest
-from tests.factories import SEGMENTS, SYSTEMS, make_phase, make_user, synthetic_file, text_file
+from tests.factories import (
+    SEGMENTS,
+    SYSTEMS,
+    make_campaign,
+    make_phase,
+    make_user,
+    synthetic_file,
+    text_file,
+)
 from tests.leaderboard.campaigns.data import documents_file
 from tests.leaderboard.organisers.acting import PHASE, TEST_SET, as_owner, send
 from tests.leaderboard.organisers.admin import panel
@@ -136,6 +144,14 @@ def test_gold_does_not_replace_a_version_that_its_page_had_not_seen(way):
     assert Gold.objects.count() == 2
     send_gold(way, test_set, mine, last_event=hidden(TEST_SET, "last_event")[0])
     assert Gold.objects.count() == 3
+
+
+@pytest.mark.parametrize("address", [TEST_SET, "/admin/campaigns/gold/add/"])
+def test_a_form_tells_nothing_of_changes_in_other_peoples_campaigns(address):
+    make_phase()
+    opened = hidden(address, "last_event")
+    make_campaign("other")
+    assert opened and hidden(address, "last_event") == opened
 
 
 def test_nor_do_buttons_manifests_and_exclusions_overwrite_what_was_not_seen():
