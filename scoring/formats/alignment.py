@@ -182,7 +182,9 @@ def fill_cells(rows: Rows, cells: Ints, size: int) -> Floats:
     return values[:size]
 
 
-def report_repeats(rows: Rows, cells: Ints, problems: Problems) -> None:
+def report_repeats(
+    rows: Rows, cells: Ints, problems: Problems, usual_mend: str = "keep one"
+) -> None:
     """Report the rows that fill a cell which an earlier row filled."""
     if (cells[1:] > cells[:-1]).all() or np.bincount(cells + 1)[1:].max(initial=0) <= 1:
         return
@@ -193,7 +195,7 @@ def report_repeats(rows: Rows, cells: Ints, problems: Problems) -> None:
 
     def describe(row: int) -> str:
         earlier = first[cells[row]]
-        mend = "keep one"
+        mend = usual_mend
         for role in ("method", "reference", "domain", "file"):
             if role in rows and rows[role][row] != rows[role][earlier]:
                 mend = f"send one {role} at a time"

@@ -5,7 +5,7 @@ the files and on that pair, but never on the phase's other pairs.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from scoring.errors import ScoringError
 from scoring.formats.names import (
@@ -35,20 +35,26 @@ def only_pair(files: Sequence[Rows]) -> str:
     stated = pairs_in(files)
     if len(stated) > 1:
         refuse_stray_rows(files, [])
+        for rows in files:
+            _refuse_empty_pair(rows)
         refuse(files[0].file, f"there are several pairs ({listing(stated.values())}): name one")
     return next(iter(stated.values()), "")
 
 
 def refuse_stray_rows(files: Sequence[Rows], pairs: Sequence[str]) -> None:
     """Refuse a row of totals or the like, which would pass for a pair that nobody asked for."""
-    wanted = set(map(pair_key, pairs))
     for rows in files:
-        stated = rows.pairs()
-        odd = [key for key, name in stated.items() if key and not PAIR.fullmatch(name)]
-        for key in odd[:20] if len(odd) < len(stated) else ():
-            if key not in wanted and len(stray := rows.of_pair(key)) <= _MAX_STRAY_ROWS:
-                cause = f"{quote(stated[key])} is not a language pair"
-                refuse(rows.file, f"{cause}: correct it, or remove the row", int(stray.lines[0]))
+        for line, cause in _find_stray_rows(rows, pairs):
+            refuse(rows.file, f"{cause}: correct it, or remove the row", line)
+
+
+def _find_stray_rows(rows: Rows, pairs: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """Yield the first line and the fault of each name that a few rows have, and no pair could."""
+    wanted, stated = set(map(pair_key, pairs)), rows.pairs()
+    odd = [key for key, name in stated.items() if key and not PAIR.fullmatch(name)]
+    for key in odd[:20] if len(odd) < len(stated) else ():
+        if key not in wanted and len(stray := rows.of_pair(key)) <= _MAX_STRAY_ROWS:
+            yield int(stray.lines[0]), f"{quote(stated[key])} is not a language pair"
 
 
 def share_out(
@@ -64,7 +70,7 @@ def share_out(
             if key in keys:
                 shares[keys[key]].append(rows.of_pair(key))
             elif not key:
-                refuse(rows.file, "the language pair is empty", int(rows.of_pair("").lines[0]))
+                _refuse_empty_pair(rows)
             else:
                 skipped.setdefault(spelling, rows)
         if "pair" not in rows:
@@ -106,6 +112,11 @@ def share_out(
     }
 
 
+def _refuse_empty_pair(rows: Rows) -> None:
+    if "" in rows.pairs():
+        refuse(rows.file, "the language pair is empty", int(rows.of_pair("").lines[0]))
+
+
 def _explain_name(rows: Rows, pairs: Sequence[str]) -> str:
     """A name such as `my_run.txt` only has the form of a pair."""
     if other := find_english_pair(rows.file):
@@ -118,7 +129,14 @@ def _explain_name(rows: Rows, pairs: Sequence[str]) -> str:
 
 def files_of_one_pair(files: Sequence[Rows], pair: str | None) -> list[Rows]:
     """Cut files of gold or of ids down to `pair`."""
-    return share_out(files, [pair], [], chosen=True)[pair] if pair else list(files)
+    if not pair:
+        return list(files)
+    strays = [
+        f"Line {line} is skipped: {cause}."
+        for rows in files
+        for line, cause in _find_stray_rows(rows, [pair])
+    ]
+    return [rows.with_warnings(*strays) for rows in share_out(files, [pair], [], chosen=True)[pair]]
 
 
 def only_file(files: Sequence[Rows]) -> Rows:

@@ -20,7 +20,9 @@ def keep_assessments(
     Raises for a repeated row, unless the file names its annotators.
     """
     if "annotator" not in rows:
-        alignment.report_repeats(rows, cells, problems)
+        columns = "'annotator'" if "system" in rows else "'system' or 'annotator'"
+        mend = f"keep one, or tell them apart in a column {columns}"
+        alignment.report_repeats(rows, cells, problems, mend)
     problems.check()
     if "annotator" in rows and not rows.layout.lists_items:
         gold.refuse_restarting_ids(rows, cells, problems)

@@ -74,3 +74,16 @@ def test_a_table_of_gold_may_repeat_and_leave_out_translations():
 def test_a_system_that_gold_spells_in_two_ways_gets_a_warning():
     gold = scoring.read_gold("error_free", file("system,segment,label", "sysA,0,1", "SYSA,1,0"))
     assert "'sysA' and 'SYSA' count as two systems" in gold.notes[0]
+
+
+def test_gold_that_lost_its_system_column_is_told_so():
+    with pytest.raises(ScoringError, match=r"line 3: .* in a column 'system' or 'annotator'"):
+        scoring.read_gold(
+            "error_free", scoring.File("gold.csv", b"segment,error_free\n0,true\n0,false\n")
+        )
+
+
+def test_a_gold_row_without_its_pair_is_refused_at_its_line():
+    rows = b"pair,segment,error_free\nen-de,0,true\n,1,false\nen-de,2,false\n"
+    with pytest.raises(ScoringError, match="line 3: the language pair is empty"):
+        scoring.read_gold("error_free", scoring.File("gold.csv", rows))

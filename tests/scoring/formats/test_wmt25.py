@@ -98,3 +98,9 @@ def test_gold_for_some_segments_takes_predictions_for_all():
 )
 def test_a_table_for_something_else_is_named(read, content, cause):
     assert cause in str(refusal(read, "metrics", file(content)))
+
+
+def test_gold_names_the_line_of_a_row_that_no_pair_gets():
+    slipped = table([*ROWS, ("d2 2 en. cs_CZ official B social ESA", 60)])
+    gold = read_gold("metrics", file(slipped), pair="en-cs_CZ")
+    assert "Line 8 is skipped: 'en.-cs_CZ' is not a language pair." in gold.notes
