@@ -217,7 +217,7 @@ def test_a_deadline_is_in_the_readers_zone_with_the_time_left(new_page):
     for path in ("/camp/", "/camp/sentence/limited/upload/"):
         page.goto(path)
         expect(page.locator("main")).to_contain_text(
-            re.compile(r"16 Jul 2099, 08:30 GMT\+9\s+\(\d+\syears.* left\)")
+            re.compile(r"16 Jul 2099, 08:30 GMT\+9\s+· \d+ days.* left")
         )
 
 
@@ -227,7 +227,7 @@ def test_an_invitation_link_leads_a_newcomer_into_the_team_until_it_is_revoked(n
     host.get_by_label("Send it by e-mail").fill("guest@example.org")
     press(host, "Create invitation link")
     link = host.locator(".invitations code").inner_text()
-    assert mailed_link(smtp, "guest", "invited") == link
+    assert mailed_link(smtp, "guest", "host invites you") == link
     guest.goto(link)
     sign_up(guest, "guest")
     expect(guest.get_by_role("heading", level=1)).to_have_text("Join Team host")

@@ -65,7 +65,7 @@
       if (chosen.has(input.id)) input.files = chosen.get(input.id);
     }
     document.dispatchEvent(new CustomEvent("htmx:afterSwap"));
-    const outcome = main.querySelector("#outcome, [role=alert], .errorlist") ?? main;
+    const outcome = main.querySelector("[autofocus], #outcome, [role=alert], .errorlist") ?? main;
     outcome.tabIndex = -1;
     outcome.focus();
   }
