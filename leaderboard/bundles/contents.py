@@ -15,6 +15,8 @@ from leaderboard.core.errors import Refusal, refusing
 
 # Real campaigns name one file for each of some twenty pairs in a few tasks, and no more.
 _FREE_REPEATS = 100
+# What files that are named more often may unpack to, over all their repeats.
+_REPEATED_BYTES = 256 * 2**20
 # The archives inside an uploaded bundle may together unpack to this many uploads' worth.
 _UPLOADS_A_BUNDLE = 4
 # Parsed values are kept for their next use up to this many bytes, and parsed again beyond it.
@@ -70,13 +72,13 @@ class Contents:
         for path in paths:
             if (identity := self.source.identify(path)) is not None:
                 aliases[identity].append(path)
-        repeated_bytes = 0
+        repeated_bytes, most = 0, min(_REPEATED_BYTES, self.limits.unpacked_bytes)
         for first, *others in (each for each in aliases.values() if len(each) > _FREE_REPEATS):
             repeated_bytes += len(others) * self.measure(FileRef(path=first))
-            if repeated_bytes > self.limits.unpacked_bytes:
+            if repeated_bytes > most:
                 raise Refusal(
                     f"“{first}” is named {len(others) + 1:,} times, counting its other names. "
-                    f"Its repeats come to more than the limit of {_megabytes(self.limits)}: "
+                    f"Its repeats come to more than the limit of {_megabytes(most)}: "
                     f"name a large file at most {_FREE_REPEATS} times."
                 )
 
@@ -116,7 +118,8 @@ class Contents:
         self._check_total_size(refs)
         if sum(map(self.measure, refs)) > self.limits.unpacked_bytes:
             with naming_paths(refs):
-                raise Refusal(f"it unpacks to more than the limit of {_megabytes(self.limits)}")
+                limit = _megabytes(self.limits.unpacked_bytes)
+                raise Refusal(f"it unpacks to more than the limit of {limit}")
 
     @contextmanager
     def refusing_once(self, refs: Sequence[FileRef]) -> Iterator[None]:
@@ -209,7 +212,7 @@ class Contents:
         if sum(self.fingerprint(ref.path).size for ref in refs) > self.limits.upload_bytes:
             limit = self.limits.upload_bytes / 2**20
             with naming_paths(refs):
-                raise Refusal(f"together they are larger than the limit of {limit:.3g} MB")
+                raise Refusal(f"together they are larger than the limit of {limit:,.4g} MB")
 
     def _open_to_parse(self, refs: Sequence[FileRef]) -> list[scoring.File]:
         # Whoever runs the command line answers for the total, so there nothing is unpacked twice.
@@ -238,8 +241,8 @@ def _count_bytes(value: object) -> int:
     return getattr(value, "nbytes", 0)
 
 
-def _megabytes(limits: scoring.Limits) -> str:
-    return f"{limits.unpacked_bytes / 2**20:.3g} MB"
+def _megabytes(size: int) -> str:
+    return f"{size / 2**20:,.4g} MB"
 
 
 @contextmanager

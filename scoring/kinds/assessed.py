@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from scoring.data import Assessments, Floats, Gold, Integers, Manifest
 from scoring.errors import ScoringError
-from scoring.kinds.scorer import Scorer, ScorerSettings, rated_ids
+from scoring.kinds.scorer import Scorer, ScorerSettings, check_excluded_systems, rated_ids
 from scoring.results import GoldSummary
 from scoring.significance.resamples import tally
 
@@ -27,10 +27,7 @@ class AssessedScorer(Scorer):
     def __init__(self, gold: Gold, settings: ScorerSettings, assessments: Assessments) -> None:
         super().__init__(gold, settings)
         names = gold.manifest.systems
-        for name in settings.exclude_systems:
-            if name not in (*names, *gold.unrated_systems):
-                known = f"'s systems are {', '.join(names)}" if names else " has no systems"
-                raise ScoringError(f"cannot exclude {name!r}: the test set{known}")
+        check_excluded_systems(gold, settings.exclude_systems)
         rated = ~np.isnan(np.atleast_2d(self._values))
         rated[[i for i, name in enumerate(names) if name in settings.exclude_systems]] = False
         if not rated.any():

@@ -9,6 +9,7 @@ import numpy as np
 
 from scoring.data import Assessments, Floats, Gold, Mask, Predictions, SegmentId
 from scoring.errors import ScoringError
+from scoring.formats.names import likely_name
 from scoring.results import Diagnosis, GoldSummary, Scores, Stability
 from scoring.significance.blocks import Couples, Swapper
 from scoring.significance.resamples import Resampler
@@ -169,6 +170,17 @@ def _average(ratings: Assessments, values: Floats) -> Floats:
     given = ~np.isnan(ratings.score)
     means = mean_by(ratings.cell[given], ratings.score[given], values.size)
     return np.where(np.isnan(values), np.nan, means.reshape(values.shape))
+
+
+def check_excluded_systems(gold: Gold, excluded: tuple[str, ...]) -> None:
+    """Refuse a system that the test set lacks, with the likely name."""
+    names = gold.manifest.systems
+    for name in excluded:
+        if name not in (*names, *gold.unrated_systems):
+            known = f"'s systems are {', '.join(names)}" if names else " has no systems"
+            if likely := likely_name(name, names):
+                known = f" has no such system. Did you mean “{likely}”?"
+            raise ScoringError(f"cannot exclude {name!r}: the test set{known}")
 
 
 def rated_ids(gold: Gold, rated: Mask) -> list[SegmentId]:

@@ -100,7 +100,7 @@ def test_a_wmt26_task_goes_from_two_files_to_a_ranked_row(slug, real_data, new_p
         assert {name: scores[name] for name in figures} == pytest.approx(figures, abs=1e-9)
         ann.goto(board)
         expect(ranked(ann)).to_have_text(["ann"])
-        expect(ann.locator("table.board")).to_contain_text(f"{figures[primary]:.3f}")
+        expect(ann.locator("table.board")).to_contain_text(f"{figures[primary]:.4f}")
     look(ann, "board")
 
 
@@ -151,7 +151,7 @@ def test_slips_with_a_test_set_are_caught_and_mended(width, new_page, look):
 
     fill(earlier, {"Gold file": [synthetic_file("metrics", gold_seed=1, name="ro-en.da")]})
     press(earlier, "Upload gold")
-    sees(earlier, "this has changed since you opened the page")
+    sees(earlier, "While this page was open, camp-organiser changed the gold of ro-en")
     look(earlier, "unseen")
     fill(earlier, {"Reason for replacing it": "That was en-de's."})
     press(earlier, "Upload gold")

@@ -206,7 +206,7 @@ def _without_junk(paths: Iterable[str]) -> frozenset[str]:
 
 
 def _too_large(path: str, limit: int) -> Refusal:
-    return TooLarge(f"“{path}” is larger than the limit of {limit / 2**20:.3g} MB")
+    return TooLarge(f"“{path}” is larger than the limit of {limit / 2**20:,.4g} MB")
 
 
 def _leaves(path: str) -> Refusal:

@@ -21,7 +21,13 @@ from scoring.kinds.metrics.flips import (
 from scoring.kinds.metrics.stability import stability_curves
 from scoring.kinds.metrics.system_draws import resample_flipped, resample_means
 from scoring.kinds.metrics.ties import acc_eq, correct_verdicts, resample_acc_eq
-from scoring.kinds.scorer import Scorer, ScorerSettings, negative_correlation_note, plain_id
+from scoring.kinds.scorer import (
+    Scorer,
+    ScorerSettings,
+    check_excluded_systems,
+    negative_correlation_note,
+    plain_id,
+)
 from scoring.results import GoldSummary, PairPValues, Scores, Stability
 from scoring.significance.blocks import Couples, Swapper
 from scoring.significance.resamples import Resampler
@@ -54,11 +60,7 @@ class SystemScorer(Scorer):
     def __init__(self, gold: Gold, settings: ScorerSettings) -> None:
         super().__init__(gold, settings)
         names = gold.manifest.systems
-        for name in settings.exclude_systems:
-            if name not in (*names, *gold.unrated_systems):
-                raise ScoringError(
-                    f"cannot exclude {name!r}: the test set's systems are {', '.join(names)}"
-                )
+        check_excluded_systems(gold, settings.exclude_systems)
         known = ~np.isnan(self._values)
         wanted = [i for i, name in enumerate(names) if name not in settings.exclude_systems]
         self._rows = sorted((i for i in wanted if known[i].any()), key=names.__getitem__)

@@ -74,7 +74,7 @@ COSTLY = {
     "unclosed strings": ('x = """' + '\\"""' * 50_000, "not valid TOML"),
     "wrong items": (f"organisers = [{'1,' * 100_000}]\n" + TOML, "line 1: organisers: expected"),
     "unknown keys": ("".join(f"k{n} = 1\n" for n in range(20_000)) + TOML, "and 19980 more"),
-    "bomb": (many("bomb.gz"), "bomb.gz: it unpacks to more than the limit"),
+    "bomb": (many("bomb.gz"), "“bomb.gz” is named 500 times"),
     "damaged": (many("damaged.gz"), "damaged.gz: the archive is damaged"),
     "large": (many("large.tsv"), "“large.tsv” is named 500 times"),
     "packed": (many("large.gz"), "“large.gz” is named 500 times"),

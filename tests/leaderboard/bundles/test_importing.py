@@ -171,7 +171,7 @@ def olga(client):
 
 def post(client, toml, files=None):
     file = SimpleUploadedFile("bundle.zip", zipped(bundle(toml, files)))
-    return client.post("/organise/new/bundle/", {"bundle": file})
+    return client.post("/organise/new/bundle/", {"bundle": file}, follow=True)
 
 
 def test_an_upload_is_a_draft_of_its_uploader(client, olga):

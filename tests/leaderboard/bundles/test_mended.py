@@ -13,7 +13,7 @@ from leaderboard.organisers.mending.deletion import delete_with_contents, remove
 from leaderboard.organisers.mending.pairs import rename_pair
 from leaderboard.submissions import services as rulings
 from leaderboard.submissions.models import Entry, Submission
-from leaderboard.submissions.uploads import receiving
+from leaderboard.submissions.uploads import planning, receiving
 from scoring import ScoringError
 from tests.factories import (
     SEGMENTS,
@@ -118,7 +118,12 @@ def test_awaited_gold_and_an_upload_that_was_given_back_come_through(round_trip,
     assert rank_export(tmp_path) == {**overall, "complete": True}
 
 
-def test_system_scores_alone_displace_no_entry_without_a_site_either(round_trip, tmp_path):
+def test_system_scores_alone_displace_no_entry_without_a_site_either(
+    round_trip, tmp_path, monkeypatch
+):
+    # Release 0.1.0 took such an upload, so its sites and exports hold them.
+    monkeypatch.setattr(planning, "_refuse_stray_system_scores", lambda *_: None)
+
     def build():
         phase = make_phase(kind="metrics", task={"resamples": 0})
         ann = make_participant(phase.task.campaign, "ann")

@@ -75,7 +75,7 @@ def test_an_upload_follows_the_same_rule_and_opens_with_its_warning(client):
     client.force_login(make_user("olga", may_create_campaigns=True))
     third = {k.replace("refB", "refC"): v for k, v in TWO_REFERENCES.items() if "refB" in k}
     file = SimpleUploadedFile("wmt.zip", zipped({**TWO_REFERENCES, **third}))
-    page = client.post("/organise/new/bundle/", {"bundle": file}).text
+    page = client.post("/organise/new/bundle/", {"bundle": file}, follow=True).text
     assert taken() == BY_THE_RULE
     assert page.index("--reference he-en=refC") < page.index("Taken") < page.index("en-de: refA,")
 

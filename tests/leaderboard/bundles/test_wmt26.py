@@ -98,7 +98,6 @@ def test_coverage_and_ratings_reach_the_signature_and_the_export(tmp_path):
     ("keys", "said"),
     [
         ({"task": {"coverage": "some"}}, "tasks.coverage: coverage must be complete or pairwise"),
-        ({"task": {"coverage": "complete"}}, "pairwise"),
         ({"exclude_systems": ["human-from-scratch"]}, f"“{HUMAN}”"),
         ({"exclude_segments": [7]}, "has no segment 7 to exclude"),
         ({"exclude_segments": [1.5]}, "expected a whole number, or text in quotes"),
@@ -111,8 +110,13 @@ def test_a_slip_is_refused_with_its_cause(tmp_path, keys, said):
     assert said in refused(import_path, None, write_bundle(tmp_path, ["scores"], **keys))
 
 
-def test_a_system_that_is_like_none_is_warned_of(tmp_path):
-    folder = write_bundle(tmp_path, ["error-free"], exclude_systems=[HUMAN, "refA"])
+def test_complete_coverage_of_gold_with_gaps_proposes_pairwise(tmp_path):
+    import_path(None, write_bundle(tmp_path, ["scores"], {"coverage": "complete"}))
+    assert "pairwise" in TestSet.objects.get(pair=PAIR).summary["notes"][-1].lower()
+
+
+def test_before_gold_a_system_that_is_like_none_is_warned_of(tmp_path):
+    folder = write_bundle(tmp_path, ["error-free"], gold="", exclude_systems=[HUMAN, "refA"])
     warning = f"{PAIR} has no system “refA” to exclude."
     assert f"error-free/test/{warning}" in import_path(None, folder).warnings
     assert warning in rank_campaign(folder, warn=str).warnings
