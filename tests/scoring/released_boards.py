@@ -31,6 +31,9 @@ def _part(kind, figure, seed):
     truth = random.normal(size=(6, 30) if systems else sum(tokens) or 30)
 
     def observe(values):
+        if figure == "pa_alpha":
+            # That release took a sum that ties at zero as speaking for the second system.
+            return values.copy()
         return (values > 0.5) * 1.0 if kind in ("ced", "word") else np.round(values, 1)
 
     gold = observe(truth)
