@@ -55,8 +55,12 @@ class Assembly:
             )
             for ranking, key in zip(rankings[1:], digests[1:], strict=True)
         ]
-        # It is about the MT systems of one test set.
-        has_stability = fitting and self.main.board.systems and not plan.ranking.overall
+        # It is about SPA and PA on the MT systems of one test set.
+        has_stability = (
+            fitting
+            and not plan.ranking.overall
+            and "spa" in scoring.get_kind(plan.ranking.settings.kind).figures
+        )
         self.stability = (
             comparisons.load_stability(self.main.stored, list(self.main.keys.values()))
             if has_stability
