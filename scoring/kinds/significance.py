@@ -47,6 +47,7 @@ class Test:
         system_level: True where given system-level scores replace the cells that it would swap.
         streams_by_gold: True where a test set's stream follows from its gold, and not from its
             place in the ranking. A term then has the same draws alone as within a mean.
+        shares_resamples: True where the intervals' resamples follow from the gold too.
         two_sided: True where a swapped lead counts if it is as large in either direction. The
             p-value is then that of a difference, and is the same both ways.
         counts_observed: True where the observed lead counts as one more draw.
@@ -65,6 +66,7 @@ class Test:
     caveat: str = ""
     two_sided: bool = False
     counts_observed: bool = False
+    shares_resamples: bool = False
 
 
 def swap_segments(sample: Sample[Any], figure: str, couples: Couples) -> Leads:
@@ -114,6 +116,8 @@ SEGMENT_SWAP = Test(
 PARAGRAPH_SWAP = Test(
     "two-sided segment swap",
     swapper=swap_paragraphs,
+    streams_by_gold=True,
+    shares_resamples=True,
     two_sided=True,
     counts_observed=True,
     description="In each draw, two entries exchange all that they said of a random half of the "

@@ -3,6 +3,7 @@
 Draws depend on the ranking alone, so a result depends on no entry but the one or two that it is of.
 """
 
+import hashlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Generic
 
@@ -12,6 +13,7 @@ from scoring.data import Floats, Gold, Predictions
 from scoring.errors import ScoringError
 from scoring.kinds.scorer import Scorer
 from scoring.kinds.significance import Sample, Test
+from scoring.ranking.kept_draws import FigureDraws, KeptDraws
 from scoring.ranking.model import Ranking, make_scorer
 from scoring.results import Key, Significance
 from scoring.significance.blocks import (
@@ -38,6 +40,7 @@ def compare_entries(
     intervals: Iterable[Key] = (),
     couples: Iterable[tuple[Key, Key]] = (),
     progress: Progress | None = None,
+    kept: KeptDraws | None = None,
 ) -> Significance[Key]:
     """Compute the intervals and p-values that are asked for, and no others.
 
@@ -48,6 +51,7 @@ def compare_entries(
         intervals: The entries whose 95% intervals are wanted.
         couples: The couples whose p-values are wanted, in either order.
         progress: Called as `progress(done, total)` from this thread. It may raise to stop the work.
+        kept: Holds the draws of `Ranking.costly_figures` from one call to the next.
 
     Returns:
         The intervals, and each couple's p-value in both directions. It is empty where the ranking
@@ -58,7 +62,7 @@ def compare_entries(
     """
     scorers = {each.pair: make_scorer(golds[each.pair], each.settings) for each in ranking.sets}
     steps = Steps(progress, count_steps([ranking]) + 1)
-    [found] = Comparer(scorers, entries, couples, steps).compare([ranking], intervals)
+    [found] = Comparer(scorers, entries, couples, steps, kept).compare([ranking], intervals)
     steps.finish()
     return found
 
@@ -79,8 +83,9 @@ class Comparer(Generic[Key]):
         entries: Mapping[Key, Mapping[str, Predictions]],
         couples: Iterable[tuple[Key, Key]],
         steps: Steps,
+        kept: KeptDraws | None = None,
     ) -> None:
-        self._scorers, self._entries, self._steps = scorers, entries, steps
+        self._scorers, self._entries, self._steps, self._kept = scorers, entries, steps, kept
         self._couples = list({frozenset(couple): couple for couple in couples}.values())
         self._keys = list(dict.fromkeys(key for couple in self._couples for key in couple))
         places = {key: place for place, key in enumerate(self._keys)}
@@ -140,20 +145,42 @@ class Comparer(Generic[Key]):
             return np.empty((0, settings.resamples))
         figures = dict.fromkeys(each.figure for each in ranking.figure.weights)
         sets = []
-        for pair in ranking.pairs:
-            scorer, entries = self._scorers[pair], self._predictions(pair, keys)
-            resamplers = {figure: scorer.resampler(figure, entries) for figure in figures}
-            sets.append((scorer.summary.segments, resamplers))
+        for pair, stream in zip(ranking.pairs, self._resample_streams(ranking), strict=True):
+            sample = Sample(self._scorers[pair], self._predictions(pair, keys), stream)
+            resamplers, recalled = {}, {}
+            for figure in figures:
+                if draws := self._recall(ranking, pair, sample, figure):
+                    recalled[figure] = draws.resample()
+                else:
+                    resamplers[figure] = sample.scorer.resampler(figure, sample.entries)
+            sets.append((stream, sample.scorer.summary.segments, resamplers, recalled))
             self._steps.advance(0)
 
         def work(block: int) -> Floats:
             pairs = []
-            for stream, (segments, resamplers) in enumerate(sets):
+            for stream, segments, resamplers, recalled in sets:
                 picks = draw_picks(settings.seed, stream, block, segments)
                 pairs.append({figure: resample(picks) for figure, resample in resamplers.items()})
+                pairs[-1] |= {figure: draw(block) for figure, draw in recalled.items()}
             return ranking.figure.combine(pairs, *system_counts)
 
         return np.concatenate(list(run_blocks(work, settings.resamples, self._steps)), axis=1)
+
+    def _resample_streams(self, ranking: Ranking) -> Sequence[int]:
+        if not ranking.test.shares_resamples:
+            return range(len(ranking.sets))
+        # Not the signature's digest, which a split's secret changes.
+        labels = ((self._scorers[pair].gold + 0.0).astype("<f8") for pair in ranking.pairs)
+        return _number_streams([hashlib.sha256(own.tobytes()).hexdigest() for own in labels])
+
+    def _recall(
+        self, ranking: Ranking, pair: str, sample: Sample[Scorer], figure: str
+    ) -> FigureDraws | None:
+        """The figure's draws, if they are among those that are kept."""
+        if self._kept is None or figure not in ranking.costly_figures:
+            return None
+        ranked_set = ranking.sets[ranking.pairs.index(pair)]
+        return FigureDraws(self._kept, ranked_set, sample, figure, self._steps)
 
     def _count_bootstrap(self, ranking: Ranking, draws: Floats) -> Floats:
         """The share of resamples in which the first is not better, and the second: (couples, 2)."""
@@ -227,7 +254,12 @@ class Comparer(Generic[Key]):
             for (pair, sample), share in zip(samples.items(), shares, strict=True):
                 key = (test.name, part.figure, pair, sample.stream)
                 if key not in self._leads:
-                    self._leads[key] = test.swapper(sample, part.figure, self._indices)
+                    draws = self._recall(ranking, pair, sample, part.figure)
+                    self._leads[key] = (
+                        draws.swap(test.swapper, self._indices)
+                        if draws
+                        else test.swapper(sample, part.figure, self._indices)
+                    )
                 terms.append((key, sign * share))
                 self._steps.advance(0)
         return terms
@@ -237,6 +269,9 @@ def _streams(ranking: Ranking) -> list[int]:
     """A number for each test set that keeps its draws apart from the others'."""
     if not ranking.test.streams_by_gold:
         return list(range(len(ranking.sets)))
-    digests = [each.gold_digest for each in ranking.sets]
+    return _number_streams([each.gold_digest for each in ranking.sets])
+
+
+def _number_streams(digests: Sequence[str]) -> list[int]:
     # Two test sets may have the same gold.
     return [int(f"{digests[:i].count(own):x}{own}", 16) for i, own in enumerate(digests)]

@@ -11,6 +11,7 @@ from scoring.data import Gold
 from scoring.errors import ScoringError
 from scoring.kinds import get_kind
 from scoring.kinds.figure import Figure, Weight
+from scoring.kinds.metrics.flips import SIGNS
 from scoring.kinds.scorer import Scorer
 from scoring.kinds.significance import BOOTSTRAP, Test
 from scoring.settings import Settings
@@ -146,6 +147,16 @@ class Ranking:
         test = kind.tests.get(self.primary, kind.mean_test)
         # A formula for one test set says nothing about a mean over several.
         return BOOTSTRAP if self.overall and test.formula else test
+
+    @property
+    def costly_figures(self) -> frozenset[str]:
+        """Those of its figures that flip segments anew for each two systems in every draw.
+
+        Their tests take far longer than others, and cost by the entry and not by the couple.
+        """
+        if self.settings.effective_coverage != "pairwise":
+            return frozenset()
+        return frozenset(each.figure for each in self.figure.weights if each.figure in SIGNS)
 
     @property
     def signature(self) -> str:

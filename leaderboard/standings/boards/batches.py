@@ -18,6 +18,9 @@ _WORK_A_TURN = 2 * 10**9
 _QUICK_WORK = 10**8
 # How many places apart two entries are tested first: on an untested board, and around new ones.
 _BAND, _MARGIN = 8, 3
+# A costly figure takes as long for a few couples of some entries as for all of them. This many
+# entries fill two vectors.
+_COSTLY_ENTRIES = 32
 
 Couple = tuple[str, str]
 
@@ -43,7 +46,12 @@ def choose_batch(ranked: Ranked) -> Batch:
     names = [row.name for row in ranked.board.entries if row.rank]
     due, intervals = ranked.couples_due, list(ranked.intervals_due)
     has_clusters = any(row.cluster for row in ranked.board.entries)
-    if not has_clusters and work * len(due) > _QUICK_WORK:
+    is_slow = work * len(due) > _QUICK_WORK
+    if ranked.ranking.costly_figures and (is_slow or not due):
+        couples = take_tiles(due, names, _COSTLY_ENTRIES**2)
+        is_later = couples and len(intervals) > _MARGIN
+        return Batch(couples, [] if is_later else intervals[:_COSTLY_ENTRIES], is_full=False)
+    if not has_clusters and is_slow:
         due = list_urgent_couples(ranked.board, due)
         if len(due) < len(ranked.couples_due) and len(intervals) > _MARGIN:
             intervals = []

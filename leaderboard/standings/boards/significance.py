@@ -27,8 +27,11 @@ from leaderboard.standings.models import Board, Ranking
 from leaderboard.standings.plots.drawing import ask_for_plots
 from leaderboard.submissions.models import Entry
 from leaderboard.submissions.results import scored_predictions
+from scoring.ranking.kept_draws import KeptDraws
 
 _CHECK_SECONDS = 0.5
+# Enough for 50 entries on WMT26's 21 pairs.
+_kept_draws = KeptDraws(256 * 2**20)
 
 
 def take_next_turn(woken_for: int) -> None:
@@ -127,6 +130,7 @@ class _Turn:
             intervals=[keys[name] for name in batch.intervals],
             couples=[(keys[a], keys[b]) for a, b in batch.couples],
             progress=self._progress,
+            kept=_kept_draws,
         )
         seconds = monotonic() - started
         comparisons.save_significance(ranked.stored, found)

@@ -51,7 +51,8 @@ def waiting_boards(woken_for: int | None = None) -> list[int]:
 
     def place(board: Board) -> tuple[object, ...]:
         campaigns_last = last_turns.get(board.phase.task.campaign_id) or _NEVER
-        return priority_of(board), campaigns_last, board.last_turn_at or _NEVER, board.pk
+        own_last, is_over_pairs = board.last_turn_at or _NEVER, board.test_set_id is None
+        return priority_of(board), campaigns_last, own_last, is_over_pairs, board.pk
 
     return [board.pk for board in sorted(free, key=place)]
 

@@ -276,3 +276,18 @@ def test_a_few_of_a_new_entrys_tests_decide_every_cluster():
     assert len(urgent) <= 8
     assert clusters(rows, p_values(known)) == {}
     assert clusters(rows, p_values(known | set(urgent))) == clusters(rows, p_values(couples))
+
+
+def test_spa_with_gaps_tests_all_couples_in_one_turn_and_then_the_intervals(computed, monkeypatch):
+    monkeypatch.setattr(batches, "_QUICK_WORK", 0)
+    monkeypatch.setattr(batches, "_MOST_COUPLES", 2)
+    phase = make_phase(kind="metrics", task={"coverage": "pairwise", "resamples": 16})
+    for seed in range(5):
+        upload(make_participant(phase.task.campaign, f"team-{seed}"), phase, 1, seed)
+    score_and_build(phase)
+    board = Board.objects.get(test_set__isnull=False)
+    for wanted in (["couple"] * 10, ["interval"] * 5):
+        computed.clear()
+        with collecting():
+            significance.take_next_turn(board.pk)
+        assert [each[0] for each in computed] == wanted
