@@ -100,7 +100,8 @@ def test_a_wmt26_task_goes_from_two_files_to_a_ranked_row(slug, real_data, new_p
         assert {name: scores[name] for name in figures} == pytest.approx(figures, abs=1e-9)
         ann.goto(board)
         expect(ranked(ann)).to_have_text(["ann"])
-        expect(ann.locator("table.board")).to_contain_text(f"{figures[primary]:.4f}")
+        decimals = 3 if task["kind"] == "metrics" else 4
+        expect(ann.locator("table.board")).to_contain_text(f"{figures[primary]:.{decimals}f}")
     look(ann, "board")
 
 
