@@ -20,7 +20,6 @@ from benchmarks import load_site
 from benchmarks.campaign_files import PAIRS, size_campaign
 from leaderboard.bundles.demo.wmt26 import HUMAN, TASKS
 from tests.browser.conftest import FLAGS, find_chromium
-from tests.browser.test_campaign import enter, fill, press
 from tests.live import Site, sql
 
 MOST_MEGABYTES, MOST_SHARE = 2048, 1 / 2
@@ -30,6 +29,7 @@ campaign = make_campaign()
 for slug, kind in tasks.items():
     task = {"slug": slug, "protocol": "wmt26"}
     make_phase(campaign, kind, pairs=[], task=task, results="hidden")
+result = PASSWORD
 """
 
 
@@ -59,14 +59,14 @@ def send_files(
     page.goto(f"/organise/camp/tasks/{task}/phases/test/test-sets/")
     for label, path in files.items():
         page.get_by_label(label).set_input_files(path)
-    fill(page, {"Excluded systems": HUMAN})
+    page.get_by_label("Excluded systems", exact=True).fill(HUMAN)
     with (
         site.client() as client,
         timing_repeatedly(lambda: client.get("/").raise_for_status()) as pages,
         timing_repeatedly(partial(sql, site, "BEGIN IMMEDIATE")) as writes,
     ):
         began = time.monotonic()
-        press(page, "Add test sets")
+        page.get_by_role("button", name="Add test sets", exact=True).click()
         page.locator("a.pair, [role=alert]").first.wait_for()
         seconds = time.monotonic() - began
     if page.get_by_text("version 1,").count() != pairs:
@@ -90,9 +90,14 @@ def main() -> None:
         builders = (campaign.build_test_set, campaign.build_gold)
         for path, build in zip(files.values(), builders, strict=True):
             print(f"{path.name}: {path.write_bytes(build()) / 1e6:,.0f} MB", flush=True)
-        site.python(SET_UP, tasks={task: TASKS[task] for task in tasks})
+        password = site.python(SET_UP, tasks={task: TASKS[task] for task in tasks})
         browser = playwright.chromium.launch(executable_path=find_chromium(), args=FLAGS)
-        page = enter(browser.new_page(base_url=site.url), "Sign in", "camp-organiser")
+        page = browser.new_page(base_url=site.url)
+        page.goto("/accounts/login/")
+        page.locator("[name=login]").fill("camp-organiser")
+        page.locator("[type=password]").fill(password)
+        page.locator("main button").click()
+        page.get_by_role("button", name="Sign out").wait_for()
         page.set_default_timeout(PATIENCE_MS)
         measured = {task: send_files(site, page, task, files, options.pairs) for task in tasks}
         megabytes = load_site.measure_usage(site).peak_megabytes
