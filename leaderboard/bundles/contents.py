@@ -210,9 +210,9 @@ class Contents:
 
     def _check_total_size(self, refs: Sequence[FileRef]) -> None:
         if sum(self.fingerprint(ref.path).size for ref in refs) > self.limits.upload_bytes:
-            limit = self.limits.upload_bytes / 2**20
+            limit = _megabytes(self.limits.upload_bytes)
             with naming_paths(refs):
-                raise Refusal(f"together they are larger than the limit of {limit:,.4g} MB")
+                raise Refusal(f"together they are larger than the limit of {limit}")
 
     def _open_to_parse(self, refs: Sequence[FileRef]) -> list[scoring.File]:
         # Whoever runs the command line answers for the total, so there nothing is unpacked twice.
