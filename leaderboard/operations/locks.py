@@ -32,7 +32,9 @@ def holding(lock: Lock, *, shared: bool = False, wait: bool = True) -> Iterator[
             try:
                 yield
             finally:
-                cursor.execute(f"SELECT pg_advisory_unlock{mode}(%s)", [lock.value])
+                # A Django command closes its connection as it ends, which frees the lock.
+                if not cursor.connection.closed:
+                    cursor.execute(f"SELECT pg_advisory_unlock{mode}(%s)", [lock.value])
     else:
         # It needs no connection: two first connections that switch to WAL do not wait in turn.
         with (settings.DATA_DIR / f"{lock.name.lower()}.lock").open("w") as file:

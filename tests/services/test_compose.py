@@ -146,7 +146,9 @@ def containers(services, tmp_path_factory):
         redis = stack.enter_context(Redis(*services["redis"]["command"][1:]))
         up = Containers(services, tmp_path_factory.mktemp("up"), postgres, redis)
         migration = up.run("migrate", up.command("migrate"))
-        assert "Applying submissions.0001" in migration.stdout, migration.stderr
+        # The other services wait for this status.
+        assert (migration.returncode, migration.stderr) == (0, "")
+        assert "Applying submissions.0001" in migration.stdout
         assert not up.is_healthy("web")
         stack.enter_context(running_together({up.sites[name]: up.command(name) for name in PARTS}))
         yield up
