@@ -3,14 +3,15 @@ import os
 from pathlib import Path
 
 import pytest
+from _pytest import runner
 from hypothesis import settings
 
-from tests.live import Site
+from tests.quick_site import QuickSite
+from tests.stack import with_room
 
 ROOT = Path(__file__).parent.parent
 LONGEST_FIRST = ("leaderboard/blindness", "services", "browser", "releases", "leaderboard")
 
-Site.copies_database = True
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
@@ -23,6 +24,11 @@ def pytest_collection_modifyitems(items):
         return [*starts, True].index(True)
 
     items.sort(key=place)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item, nextitem):
+    return with_room(runner.pytest_runtest_protocol, item, nextitem)
 
 
 def pytest_collection_finish():
@@ -51,5 +57,5 @@ def work(db):
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     """An empty embedded site with real workers, shared by a module's tests."""
-    with Site(tmp_path_factory.mktemp("site")) as running:
+    with QuickSite(tmp_path_factory.mktemp("site")) as running:
         yield running

@@ -3,18 +3,17 @@
 import json
 import os
 import re
-import shutil
+import secrets
 import signal
 import socket
 import sqlite3
 import subprocess
 import sys
-import tempfile
 import textwrap
 import time
-from contextlib import closing
-from functools import cache
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 import httpx
 import psycopg
@@ -39,9 +38,21 @@ wait_for(lambda: not has_work(), "the workers to finish", seconds=500, pause=0.2
 """
 
 
+_claims = []
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """A port that stays free: it is below those that outgoing connections are given.
+
+    A UDP socket of the same number keeps it from other processes of the suite.
+    """
+    _claims.append(claim := socket.socket(type=socket.SOCK_DGRAM))
+    while True:
+        address = ("127.0.0.1", 20_000 + secrets.randbelow(12_000))
+        with suppress(OSError):
+            socket.create_server(address).close()
+            claim.bind(address)
+            return address[1]
 
 
 def wait_for(condition, what="the condition", seconds=90, pause=0.1):
@@ -82,23 +93,11 @@ def clean_environment():
     return {**kept, "AWS_EC2_METADATA_DISABLED": "true", "no_proxy": "127.0.0.1,localhost"}
 
 
-@cache
-def migrated_site():
-    """A temporary folder with an empty site, made once a process."""
-    folder = tempfile.TemporaryDirectory(prefix="mtboard-tests-")
-    Site(folder.name).mtboard("manage", "migrate")
-    return folder
-
-
 class Site:
     """Use it as a context manager, or call `start` and `stop`.
 
     `arguments` go to `mtboard serve`, and `environment` to every command.
     """
-
-    # Whether a new embedded site starts on a copy of an empty database, since migrating takes
-    # seconds. The demo and a given `command` always migrate, as they do for a new user.
-    copies_database = False
 
     def __init__(self, folder, *arguments, **environment):
         self.folder = Path(folder)
@@ -140,34 +139,31 @@ class Site:
 
     def start(self, command=None, **options):
         """`options` go to Popen."""
-        if self.copies_database and not command and "--demo" not in self.arguments:
-            self._copy_database()
         command = command or [*self.launcher, "serve", "--port", str(self.port), *self.arguments]
+        (self.folder / "stdout.txt").write_text("")
         with (
-            (self.folder / "stdout.txt").open("w") as out,
+            Path(os.devnull).open() as nothing,
+            (self.folder / "stdout.txt").open("a") as out,
             (self.folder / "stderr.txt").open("a") as err,
         ):
-            self.process = subprocess.Popen(
+            self.process = self.launch(
                 command,
                 cwd=self.folder,
                 env=self.environment,
-                stdin=subprocess.DEVNULL,
+                stdin=nothing,
                 stdout=out,
                 stderr=err,
                 **options,
             )
         try:
-            wait_for(self._is_up, "mtboard serve", seconds=180)
+            wait_for(self._is_up, "mtboard serve", seconds=180, pause=0.02)
         except BaseException:
             self.stop(signal.SIGKILL)
             raise
         return self
 
-    def _copy_database(self):
-        if "DATABASE_URL" not in self.environment and not self.data_dir.exists():
-            self.data_dir.mkdir(mode=0o700)
-            for file in Path(migrated_site().name).glob("data/mtboard.sqlite3*"):
-                shutil.copy(file, self.data_dir)
+    def launch(self, command, **options):
+        return subprocess.Popen(command, **options)
 
     def _is_up(self):
         assert self.process.poll() is None, f"mtboard serve ended:\n{self.log}"
@@ -217,14 +213,14 @@ class Site:
         self.python(WAIT_UNTIL_IDLE)
 
     def _run(self, command, check, environment, stdin=""):
-        done = subprocess.run(
-            command,
-            cwd=ROOT,
-            env={**self.environment, **environment},
-            input=stdin,
-            capture_output=True,
-            text=True,
-            timeout=600,
-        )
-        assert not (check and done.returncode), done.stdout + done.stderr
-        return done
+        with ExitStack() as stack:
+            given, out, err = (stack.enter_context(NamedTemporaryFile("w+")) for _ in range(3))
+            given.write(stdin)
+            given.seek(0)
+            streams = {"stdin": given, "stdout": out, "stderr": err}
+            process = self.launch(command, cwd=ROOT, env=self.environment | environment, **streams)
+            stack.callback(process.kill)
+            status = process.wait(600)
+            said = [Path(each.name).read_text() for each in (out, err)]
+        assert not (check and status), "".join(said)
+        return subprocess.CompletedProcess(command, status, *said)

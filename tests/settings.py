@@ -12,8 +12,12 @@ for name in ("DATABASE_URL", "REDIS_URL", "EMAIL_URL"):
     os.environ.pop(name, None)
 if url := os.environ.get("MTBOARD_TEST_DATABASE_URL"):
     os.environ["DATABASE_URL"] = url
+# Or OpenBLAS's threads spin after each product, on the core that another test is using.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 from leaderboard.settings import *  # noqa: E402, F403
 
 os.environ.pop("DATABASE_URL", None)
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Or each new client lists all static files.
+WHITENOISE_AUTOREFRESH = True

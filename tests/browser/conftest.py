@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect, sync_playwright
 
 # The headless shell opens a page for a quarter of the whole browser's processor time.
@@ -13,6 +13,8 @@ FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "
 # Chromium logs every 4xx reply, and refusing something is often what a test is about.
 REFUSAL = re.compile(r"Failed to load resource: the server responded with a status of 4\d\d")
 PATIENCE_MS = 60_000
+# With `preload`, axe would fetch the style sheets again, in a way that the site's policy forbids.
+VIOLATIONS = "axe.run({resultTypes: ['violations'], preload: false}).then(all => all.violations)"
 
 
 def find_chromium():
@@ -63,14 +65,13 @@ def page(new_page):
 @pytest.fixture(scope="session")
 def axe():
     """Call it with a page to fail on any serious or critical accessibility violation."""
-    checker = Axe()
 
     def check(page):
-        # axe would fetch the style sheets again, in a way that the site's policy forbids.
-        found = checker.run(page, options={"resultTypes": ["violations"], "preload": False})
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(AXE_SCRIPT)
         serious = [
             f"{violation['id']} ({violation['help']}): {node['html']}"
-            for violation in found.response["violations"]
+            for violation in page.evaluate(VIOLATIONS)
             if violation["impact"] in ("serious", "critical")
             for node in violation["nodes"]
         ]

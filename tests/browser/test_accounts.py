@@ -8,8 +8,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.factories import PASSWORD
-from tests.live import Site, wait_for
+from tests.live import wait_for
 from tests.mail_server import mail_server
+from tests.quick_site import QuickSite
 
 DEADLINE = datetime(2099, 7, 16, 11, 59, 59, tzinfo=UTC)
 WIDTHS = {"desktop": 1280, "phone": 390}
@@ -24,7 +25,7 @@ def smtp():
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, smtp, browser):
     folder = tmp_path_factory.mktemp("site")
-    with Site(folder, EMAIL_URL=f"smtp://127.0.0.1:{smtp.port}") as running:
+    with QuickSite(folder, EMAIL_URL=f"smtp://127.0.0.1:{smtp.port}") as running:
         running.python(
             """
             from datetime import datetime

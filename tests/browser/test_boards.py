@@ -9,13 +9,13 @@ from playwright.sync_api import expect
 
 from tests.leaderboard.standings.reading import AWKWARD
 from tests.live import wait_for
+from tests.quick_site import QuickSite
 
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
 METRICS, CROWDED, EMPTY = "/camp/metrics/test/", "/camp/sentence/test/", "/camp/sentence/empty/"
 SPLIT = "/camp/wmt/split/"
 
 SET_UP = """
-from django.conf import settings
 from django.db import transaction
 from leaderboard.campaigns.named_boards import create_board
 from leaderboard.core.jobs.dispatch import collecting
@@ -23,7 +23,6 @@ from leaderboard.standings.boards.significance import complete_board
 from leaderboard.standings.models import Drawing
 from tests.leaderboard.standings.reading import AWKWARD, ranked_phase, score_and_build, upload_sized
 
-settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 metrics, users = ranked_phase(AWKWARD, kind="metrics")
 campaign = metrics.task.campaign
 services.publish_phase(None, metrics, release_gold=True)
@@ -77,6 +76,12 @@ from leaderboard.standings.models import Board
 
 Board.objects.filter(phase__slug="live").update(lease_until=timezone.now())
 """
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, browser):
+    with QuickSite(tmp_path_factory.mktemp("site"), REAL_PLOTS=1) as running:
+        yield running
 
 
 @pytest.fixture(scope="module")

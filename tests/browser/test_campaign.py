@@ -12,7 +12,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.factories import PASSWORD, SEGMENTS, synthetic_file, synthetic_values, text_file
-from tests.live import Site, wait_for
+from tests.live import wait_for
+from tests.quick_site import QuickSite
 
 PAIRS = ("en-de", "ro-en")
 BLIND = "/qe-2027/quality/blind/"
@@ -22,7 +23,7 @@ DEVELOPMENT, FIRST, CORRECTED = 1, 2, 3
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, browser):
-    with Site(tmp_path_factory.mktemp("site")) as running:
+    with QuickSite(tmp_path_factory.mktemp("site")) as running:
         running.python("make_user('staff', is_staff=True)")
         yield running
 
@@ -284,7 +285,7 @@ def test_a_blind_campaign_runs_from_announcement_to_a_second_site(new_page, tmp_
     assert first["scores"]["pearson"] == pytest.approx(pearson(CORRECTED, CORRECTED, 0.3))
     assert first["interval"] and boards["blind/en-de"]["p_values"]["Heron"]["Alpha Lab"] < 0.05
 
-    with Site(tmp_path / "second") as second:
+    with QuickSite(tmp_path / "second") as second:
         second.python("make_user('archivist', may_create_campaigns=True)")
         archivist = enter(new_page(base_url=second.url), "Sign in", "archivist")
         follow(archivist, "Organise", "Upload a bundle")

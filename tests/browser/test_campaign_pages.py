@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.factories import PASSWORD
-from tests.live import Site
+from tests.quick_site import QuickSite
 
 HOME = "/organise/camp/"
 CAMPAIGN = """
@@ -42,7 +42,7 @@ CAMPAIGN = """
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, browser):
-    site = Site(tmp_path_factory.mktemp("site"))
+    site = QuickSite(tmp_path_factory.mktemp("site"))
     site.python(CAMPAIGN)
     with site:
         yield site

@@ -15,13 +15,11 @@ LIVE, LATE, FINAL = "/camp/sentence/live/", "/camp/sentence/late/", "/camp/sente
 TEST_SET = "/organise/camp/tasks/sentence/phases/live/pairs/en-de/"
 
 SET_UP = """
-from django.conf import settings
 from django.db import transaction
 from leaderboard.accounts.tokens import create_token
 from leaderboard.campaigns import loading
 from tests.participants import signed_in
 
-settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 with transaction.atomic():
     live = make_phase(slug="live")
     campaign = live.task.campaign

@@ -11,8 +11,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.factories import PASSWORD, SEGMENTS, synthetic_file, synthetic_values, text_file
-from tests.live import Site, wait_for
+from tests.live import wait_for
 from tests.mail_server import mail_server
+from tests.quick_site import QuickSite
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark"}
 KINDS = ("sentence", "ced", "metrics", "word")
@@ -27,7 +28,7 @@ def smtp():
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, smtp, browser):
     folder = tmp_path_factory.mktemp("site")
-    with Site(folder, EMAIL_URL=f"smtp://127.0.0.1:{smtp.port}") as running:
+    with QuickSite(folder, EMAIL_URL=f"smtp://127.0.0.1:{smtp.port}") as running:
         running.python(
             """
             from datetime import UTC, datetime

@@ -9,7 +9,8 @@ import scoring
 from tests.browser.test_campaign import enter, fill, follow, press, ranked, sees
 from tests.factories import SEGMENTS, synthetic_file
 from tests.leaderboard.campaigns.data import documents_file
-from tests.live import Site, wait_for
+from tests.live import wait_for
+from tests.quick_site import QuickSite
 
 PAIRS = ("en-de", "zh-en")
 BLIND = "/camp/metrics/blind/"
@@ -18,7 +19,7 @@ NOISE = {"ada": 0.1, "bob": 3.0}
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, browser):
-    with Site(tmp_path_factory.mktemp("site")) as running:
+    with QuickSite(tmp_path_factory.mktemp("site")) as running:
         yield running
 
 

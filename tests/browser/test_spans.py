@@ -5,12 +5,12 @@ from playwright.sync_api import expect
 
 from tests.browser.test_campaign import follow, press, sees
 from tests.leaderboard.standings.span_phases import ARABIC, BOARD, MARKUP
-from tests.live import Site
+from tests.quick_site import QuickSite
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, browser):
-    with Site(tmp_path_factory.mktemp("site")) as running:
+    with QuickSite(tmp_path_factory.mktemp("site"), REAL_PLOTS=1) as running:
         running.python(
             """
             from django.utils import timezone

@@ -7,7 +7,8 @@ from playwright.sync_api import expect
 
 from scoring import File
 from tests.factories import PASSWORD, SEGMENTS, SYSTEMS, synthetic_file, text_file
-from tests.live import Site, wait_for
+from tests.live import wait_for
+from tests.quick_site import QuickSite
 
 WIDTHS = {"desktop": 1280, "phone": 390}
 SET_UP = """
@@ -43,7 +44,7 @@ test_sets.set_manifest_from_file(None, late, text_file(range(SEGMENTS + 1)))
 def site(tmp_path_factory, browser):
     """No test here looks at a board, so nothing resamples or draws one."""
     roles = ("--only=web", "--only=scoring", "--only=sweep")
-    with Site(tmp_path_factory.mktemp("site"), *roles) as running:
+    with QuickSite(tmp_path_factory.mktemp("site"), *roles) as running:
         yield running
 
 

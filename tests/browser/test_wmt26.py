@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 
 from tests.browser.test_campaign import enter, fill, follow, press, ranked, sees
 from tests.factories import SEGMENTS, SYSTEMS, synthetic_file, text_file
-from tests.live import Site, wait_for
+from tests.live import wait_for
+from tests.quick_site import QuickSite
 
 HUMAN = "Human (from scratch)"
 WIDTHS = {"desktop": 1280, "phone": 390}
@@ -22,7 +23,7 @@ ENTRIES = {
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, browser):
-    with Site(tmp_path_factory.mktemp("site")) as running:
+    with QuickSite(tmp_path_factory.mktemp("site")) as running:
         running.python(
             """
             from scoring import Manifest

@@ -8,7 +8,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from tests.live import ROOT, Site, sign_in, sql, wait_for
+from tests.live import ROOT, sign_in, sql, wait_for
+from tests.quick_site import QuickSite
 from tests.releases.stored import PASSWORD, SETTINGS, TOKEN, VERSIONS, differences, unpack
 from tests.services.servers import Postgres
 
@@ -39,8 +40,6 @@ result = {path: client.get(path).getvalue().decode() for path in paths}
 """
 FINISH_JOBS = """
 from leaderboard.operations.sweep import work_until_done
-from leaderboard.standings.plots import rendering
-rendering.render = lambda picture: {"svg": b"svg", "pdf": b"pdf"}
 work_until_done()
 """
 # A later release's data migration. It adds a page to each campaign.
@@ -66,7 +65,7 @@ def replies_of(served, *campaigns):
 @pytest.fixture(scope="module")
 def upgraded(version, tmp_path_factory):
     """The release's data folder, served by today's code until no work is left."""
-    site = Site(tmp_path_factory.mktemp("upgraded"), **SETTINGS)
+    site = QuickSite(tmp_path_factory.mktemp("upgraded"), copies_database=False, **SETTINGS)
     site.served = unpack(version, site.folder)
     site.rows = {name: set(sql(site, query)) for name, query in ROWS.items()}
     site.settled_results = sql(site, RESULTS + OF_CAMPAIGN.format("settled"))
@@ -159,7 +158,7 @@ def test_the_mqm_gold_of_a_data_folder_is_corrected_once_and_no_other(upgraded):
 
 
 def test_a_bundle_gives_the_same_boards_and_signatures(version, tmp_path):
-    site = Site(tmp_path / "site", **SETTINGS)
+    site = QuickSite(tmp_path / "site", **SETTINGS)
     served = replies_of(unpack(version, tmp_path), "settled")
     released = {path: each for path, each in served.items() if "/submissions" not in path}
 
@@ -194,7 +193,7 @@ def add_later_migration(site):
 def test_a_backup_restores_whole_or_not_at_all_through_every_later_migration(
     version, database, tmp_path
 ):
-    site = Site(tmp_path / "site", **SETTINGS, **database)
+    site = QuickSite(tmp_path / "site", copies_database=False, **SETTINGS, **database)
     served = unpack(version, tmp_path)
     released = replies_of(served, "settled", "waiting")
     add_later_migration(site)

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 import numpy as np
 
 from tests.factories import synthetic_file, synthetic_values
-from tests.live import ROOT, Site, sql, wait_for
+from tests.live import ROOT, sql, wait_for
+from tests.quick_site import QuickSite
 
 PHASE = "/api/v1/campaigns/camp/tasks/sentence/phases/test"
 # Short, so that a fault is over in seconds.
@@ -38,10 +39,10 @@ def running_together(commands):
             yield
         finally:
             wait(starts)
-            list(pool.map(Site.stop, commands))
+            list(pool.map(QuickSite.stop, commands))
 
 
-class FaultySite(Site):
+class FaultySite(QuickSite):
     """Runs tests/services/faulty.py."""
 
     def __init__(self, folder, *arguments, **environment):

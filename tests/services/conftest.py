@@ -1,12 +1,23 @@
 import pytest
 
-from tests.services.servers import Postgres, Redis
+from tests.quick_site import QuickSite
+from tests.services.servers import MIGRATED, Postgres, Redis
+
+SET_UPS = ["embedded", "production"]
+
+
+@pytest.fixture(scope="session")
+def _shared_postgres(tmp_path_factory):
+    with Postgres() as server:
+        url = server.new_database(MIGRATED)
+        QuickSite(tmp_path_factory.mktemp("site"), DATABASE_URL=url).mtboard("manage", "migrate")
+        yield server
 
 
 @pytest.fixture(scope="module")
-def postgres():
-    with Postgres() as server:
-        yield server
+def postgres(_shared_postgres):
+    """An earlier module may have failed while it was stopped."""
+    return _shared_postgres if _shared_postgres.process else _shared_postgres.start()
 
 
 @pytest.fixture(scope="module")
@@ -15,10 +26,20 @@ def redis():
         yield server
 
 
-@pytest.fixture(scope="module", params=["embedded", "production"])
-def set_up(request):
-    """The environment of an empty site, in each of the two set-ups."""
+def _environment(request, **database):
     if request.param == "embedded":
         return {}
     postgres, redis = request.getfixturevalue("postgres"), request.getfixturevalue("redis")
-    return {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url}
+    return {"DATABASE_URL": postgres.new_database(**database), "REDIS_URL": redis.url}
+
+
+@pytest.fixture(scope="module", params=SET_UPS)
+def set_up(request):
+    """The environment of a new site, in each of the two set-ups."""
+    return _environment(request, template=MIGRATED)
+
+
+@pytest.fixture(params=SET_UPS)
+def empty_set_up(request):
+    """The same, on a database that has no table."""
+    return _environment(request)

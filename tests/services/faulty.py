@@ -5,6 +5,7 @@ controls: a job notes its process in NAME.started and NAME.ended, and is held un
 Every address that Python connects to is noted in `addresses`, and only loopback is allowed.
 """
 
+import ctypes
 import os
 import signal
 import sys
@@ -17,6 +18,7 @@ from django.conf import settings
 import scoring
 from leaderboard.cli import main
 from leaderboard.cli.site import open_site
+from tests.plots import draw_words
 
 PLANTED = "0.918273645"
 in_hand = []
@@ -46,26 +48,30 @@ def note_end(**_):
         note(f"{in_hand.pop()}.ended")
 
 
+def hold(name):
+    while not (settings.DATA_DIR.parent / f"{name}.go").exists():
+        time.sleep(0.05)
+
+
 def misbehave(name):
     in_hand.append(name)
-    note(f"{name}.started")
+    if name.endswith("in-callback"):  # As when Numba compiles. A signal ends only the callback.
+        ctypes.CFUNCTYPE(None)(lambda: note(f"{name}.started") or hold(name))()
+    else:
+        note(f"{name}.started")
     if name.startswith("raise"):
         raise ValueError(f"could not use the gold value {PLANTED}")
     if name.startswith("die"):
         os.kill(os.getpid(), signal.SIGKILL)
     if name.startswith("deaf"):  # As compiled code is.
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])
-    while not (settings.DATA_DIR.parent / f"{name}.go").exists():
-        time.sleep(0.05)
+    hold(name)
 
 
 if __name__ == "__main__":
     sys.addaudithook(watch_network)
     open_site()
-    # Drawing would be most of the work, and no test of a fault looks at a picture.
-    sys.modules["leaderboard.standings.plots.rendering"] = SimpleNamespace(
-        render=lambda picture: {"svg": picture.title.encode(), "pdf": b"pdf"}
-    )
+    sys.modules["leaderboard.standings.plots.rendering"] = SimpleNamespace(render=draw_words)
     # Here, or on a busy machine importing it would use up a job's short time limit.
     import scipy.stats  # noqa: F401
 

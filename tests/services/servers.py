@@ -20,6 +20,9 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from tests.live import ROOT, clean_environment, free_port, wait_for
 
+# The database of the fixture `postgres` that has every table and no row.
+MIGRATED = "migrated"
+
 
 def program(name):
     """Skips the test where the program is absent."""
@@ -128,11 +131,11 @@ class Postgres(Server):
         with suppress(psycopg.OperationalError), self.connect():
             return True
 
-    def new_database(self, name=None):
+    def new_database(self, name=None, template="template1"):
         """Returns its URL."""
         name = name or f"site_{uuid.uuid4().hex}"
         with self.connect() as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return f"postgres://{self.role}:{self.password}@127.0.0.1:{self.port}/{name}"
 
 

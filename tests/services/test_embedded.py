@@ -9,8 +9,9 @@ import json
 import pytest
 
 from tests.factories import PASSWORD
-from tests.live import Site, sign_in, sql, wait_for
+from tests.live import sign_in, sql, wait_for
 from tests.mail_server import mail_server
+from tests.quick_site import QuickSite
 from tests.services.campaign import PHASE, Campaign
 from tests.services.foreign import foreign_variables
 from tests.services.mail import assert_mail_and_jobs_are_independent
@@ -25,7 +26,7 @@ def smtp():
 @pytest.fixture(scope="module")
 def campaign(tmp_path_factory, smtp):
     folder, email_url = tmp_path_factory.mktemp("site"), f"smtp://127.0.0.1:{smtp.port}"
-    with foreign_variables() as foreign, Site(folder, EMAIL_URL=email_url, **foreign) as site:
+    with foreign_variables() as foreign, QuickSite(folder, EMAIL_URL=email_url, **foreign) as site:
         yield Campaign(site)
 
 
@@ -61,9 +62,9 @@ def contents(backup):
     return [json.loads(row) for row in rows], files
 
 
-def test_a_restored_site_has_everything_and_goes_on_working(original, set_up, tmp_path):
+def test_a_restored_site_has_everything_and_goes_on_working(original, empty_set_up, tmp_path):
     before, submission, board, backup = original
-    site = Site(tmp_path, **set_up)
+    site = QuickSite(tmp_path, copies_database=False, **empty_set_up)
 
     site.mtboard("manage", "restore", backup)
 

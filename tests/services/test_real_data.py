@@ -10,7 +10,8 @@ import pytest
 from click.testing import CliRunner
 
 from leaderboard.cli.rank import rank
-from tests.live import Site, sql, wait_for
+from tests.live import sql, wait_for
+from tests.quick_site import QuickSite
 from tests.services.real_data import (
     CHECKS,
     check_figures,
@@ -127,7 +128,7 @@ def folders(real_data, tmp_path_factory):
 @pytest.fixture(scope="module")
 def imported(folders, tmp_path_factory):
     """A site on which no job has run yet, and what each import printed."""
-    site = Site(tmp_path_factory.mktemp("site"))
+    site = QuickSite(tmp_path_factory.mktemp("site"))
     commands = {slug: [*OPTIONS.get(slug, ()), str(path)] for slug, path in folders.items()}
     return site, site.python(IMPORT, commands=commands, untested=list(UNTESTED))
 
@@ -255,7 +256,7 @@ def _rows(text):
 
 
 def test_wait_completes_the_boards_with_no_server(real_data, tmp_path):
-    site = Site(tmp_path)
+    site = QuickSite(tmp_path, copies_database=False)
     said = site.mtboard("import", "--wait", real_data / "wmt21-qe").stdout
     assert "Entries: 18 scored. Boards: 9 complete." in said
     # Read before any worker has run.

@@ -7,7 +7,8 @@ from threading import Barrier
 import pytest
 
 from tests.factories import synthetic_file
-from tests.live import Site, sql
+from tests.live import sql
+from tests.quick_site import QuickSite
 
 CLIENTS = 12
 PHASES = "/api/v1/campaigns/camp/tasks/sentence/phases"
@@ -27,7 +28,7 @@ result = [create_token(user, "tests") for user in (ann, make_teammate(ann, campa
 def site(tmp_path_factory, set_up):
     folder = tmp_path_factory.mktemp("site")
     roles = ("--only=web", "--only=scoring")
-    with Site(folder, *roles, **set_up, MTBOARD_CHECKS_PER_MINUTE=5) as running:
+    with QuickSite(folder, *roles, **set_up, MTBOARD_CHECKS_PER_MINUTE=5) as running:
         yield running
 
 

@@ -11,7 +11,8 @@ import httpx
 import pytest
 
 from tests.factories import PASSWORD, synthetic_file
-from tests.live import Site, sign_in, sql, wait_for
+from tests.live import sign_in, sql, wait_for
+from tests.quick_site import QuickSite
 
 pytestmark = pytest.mark.skipif(not Path("/proc/self/fd").is_dir(), reason="it reads /proc")
 
@@ -46,7 +47,7 @@ def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     (folder / "bodies").mkdir()
     few = {f"MTBOARD_{each}": 1 for each in ("WEB_PROCESSES", "WEB_THREADS", "UPLOAD_PROCESSES")}
-    with Site(folder, "--only=web", **few, TMPDIR=folder / "bodies") as running:
+    with QuickSite(folder, "--only=web", **few, TMPDIR=folder / "bodies") as running:
         yield running
 
 

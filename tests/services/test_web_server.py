@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.factories import synthetic_file
-from tests.live import Site
+from tests.quick_site import QuickSite
 from tests.services.campaign import PHASE, Campaign
 
 
@@ -14,7 +14,7 @@ from tests.services.campaign import PHASE, Campaign
 def campaign(tmp_path_factory):
     few = {"MTBOARD_WEB_PROCESSES": 1, "MTBOARD_WEB_THREADS": 1}
     folder = tmp_path_factory.mktemp("site")
-    with Site(folder, "--only=web", **few, MTBOARD_CLIENT_SILENCE_SECONDS=300) as site:
+    with QuickSite(folder, "--only=web", **few, MTBOARD_CLIENT_SILENCE_SECONDS=300) as site:
         yield Campaign(site)
 
 

@@ -12,7 +12,8 @@ from click.testing import CliRunner
 
 from leaderboard.cli import main
 from tests.factories import SEGMENTS, synthetic_file, synthetic_values, text_file
-from tests.live import MTBOARD, Site, clean_environment, free_port
+from tests.live import MTBOARD, clean_environment, free_port
+from tests.quick_site import QuickSite
 
 PEARSON = np.corrcoef(synthetic_values("sentence"), synthetic_values("sentence", 0.5))[0, 1]
 
@@ -20,7 +21,7 @@ PEARSON = np.corrcoef(synthetic_values("sentence"), synthetic_values("sentence",
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     limits = {"MTBOARD_JOB_MAX_TRIES": 1, "MTBOARD_MAX_UPLOAD_BYTES": 16 * 2**20}
-    with Site(tmp_path_factory.mktemp("site"), **limits) as running:
+    with QuickSite(tmp_path_factory.mktemp("site"), **limits) as running:
         yield running
 
 
