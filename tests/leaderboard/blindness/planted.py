@@ -53,7 +53,7 @@ NOISE = {"participant": 0.6, "rival": 1.1}
 SEED = {"participant": 1, "rival": 2}
 
 # Not the seconds of a time of day.
-NUMBER = re.compile(r"(?<![\d:.])\d\.\d{3,}")
+NUMBER = re.compile(r"\d(?<![\d:.]\d)\.\d{3,}")
 
 
 @dataclass
@@ -248,11 +248,11 @@ class Secrets:
     def found_in(self, data):
         found = set()
         for part in unpacked(data):
-            text = part.decode(errors="replace")
+            text = part.decode(errors="replace").lower()
             found |= {self.numbers.get(number) for number in NUMBER.findall(text)}
             found |= {self.files.get(part)}
             for secret, words in self.words.items():
-                if any(word.lower() in text.lower() for word in words):
+                if any(word.lower() in text for word in words):
                     found.add(secret)
         return found - {None}
 

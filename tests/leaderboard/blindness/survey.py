@@ -1,6 +1,7 @@
 """Walking a planted campaign as everyone, and judging what came back."""
 
 import re
+from functools import cache
 
 from tests.leaderboard.blindness.planted import Secrets, unpacked
 from tests.leaderboard.blindness.routes import BACK_OFFICE, addresses, all_routes
@@ -84,10 +85,10 @@ class Survey:
             allowed = may_see(role, self.world.policy)
             for request, after in self.walkers[role].walk(self._addresses(role)).items():
                 before = self.replies[role][request]
-                assert (after.status, masked(after.body, secrets, allowed)) == (
-                    before.status,
-                    masked(before.body, self.secrets, allowed),
-                ), (role, request)
+                assert after.status == before.status, (role, request)
+                if PASSING.sub(b"", after.body) != PASSING.sub(b"", before.body):
+                    now = masked(after.body, secrets, allowed)
+                    assert now == masked(before.body, self.secrets, allowed), (role, request)
 
     def _others(self):
         return [role for role in self.world.people if role not in ORGANISERS]
@@ -100,18 +101,19 @@ class Survey:
         """Role → secret → where it was first seen."""
         learnt = {role: {} for role in self.world.people if role != "superuser"}
         sent = [*self.world.mail, *queued_mail()]
+        found_in = cache(self.secrets.found_in)
         for role, replies in self.replies.items():
             for (method, address), reply in replies.items():
                 assert reply.status < 500, (role, method, address)
                 for data in (reply.body, reply.headers.encode()):
-                    for secret in self.secrets.found_in(data):
+                    for secret in found_in(data):
                         learnt.get(role, {}).setdefault(secret, f"{method} {address}")
                 sent += reply.mail
         readers = {user.email: role for role, user in self.world.people.items() if user.pk}
         members = {"participant", "teammate", "rival"} & learnt.keys()
         assert members <= {readers.get(to) for to, _ in sent}
         for to, text in set(sent):
-            for secret in self.secrets.found_in(text.encode()):
+            for secret in found_in(text.encode()):
                 learnt[readers.get(to, "visitor")].setdefault(secret, f"e-mail: {text}")
         return learnt
 

@@ -61,7 +61,7 @@ class Walker:
         cookies, tables = deepcopy(self.client.cookies), set()
 
         def note_tables(execute, sql, *rest):
-            tables.update(TABLE.findall(sql))
+            tables.update(_tables_in(sql))
             return execute(sql, *rest)
 
         with transaction.atomic(), connection.execute_wrapper(note_tables):
@@ -77,6 +77,11 @@ class Walker:
             transaction.set_rollback(True)
         self.client.cookies = cookies
         return Reply(status, headers, body, mail, touched)
+
+
+@cache
+def _tables_in(sql):
+    return TABLE.findall(sql)
 
 
 def queued_mail():
