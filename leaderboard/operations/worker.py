@@ -8,6 +8,7 @@ import logging
 import os
 import signal
 import socket
+import sys
 import threading
 import time
 import warnings
@@ -18,10 +19,13 @@ from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 
 from leaderboard.celery import app
+from leaderboard.core.jobs.time_limits import OutOfTime
 from leaderboard.core.logs import safe_error_text
 from leaderboard.operations.health import BEAT_SECONDS, beat
 
 logger = logging.getLogger(__name__)
+
+REPEAT_SECONDS = 0.1
 
 
 def run_worker(queue: str) -> None:
@@ -31,6 +35,7 @@ def run_worker(queue: str) -> None:
     warnings.filterwarnings("ignore", category=SecurityWarning)
     signals.setup_logging.connect(_keep_logging)
     signals.worker_ready.connect(_stop_at_once)
+    sys.unraisablehook = _repeat_lost_signal
     threading.Thread(target=_record_heartbeats, args=(queue,), daemon=True).start()
     app.Worker(
         hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
@@ -56,6 +61,19 @@ def _stop_at_once(**_: object) -> None:
         raise WorkerTerminate  # Celery would swallow a plain SystemExit from a task.
 
     signal.signal(signal.SIGTERM, stop)
+
+
+def _repeat_lost_signal(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops what a signal raises inside a finaliser or a C callback, such as Numba's.
+
+    The signal comes again a moment later, since it would be dropped inside this hook as well.
+    """
+    if lost.exc_type is WorkerTerminate:
+        threading.Timer(REPEAT_SECONDS, os.kill, (os.getpid(), signal.SIGTERM)).start()
+    elif lost.exc_type is OutOfTime:
+        signal.setitimer(signal.ITIMER_REAL, REPEAT_SECONDS)
+    else:
+        sys.__unraisablehook__(lost)
 
 
 def _record_heartbeats(queue: str) -> None:

@@ -33,7 +33,13 @@ def told(site, subject):
 
 @pytest.mark.parametrize(
     ("fault", "reason"),
-    [("raise", "ValueError"), ("die", "died"), ("slow", "out of time"), ("deaf", "out of time")],
+    [
+        ("raise", "ValueError"),
+        ("die", "died"),
+        ("slow", "out of time after 4 seconds"),
+        ("slow-in-callback", "out of time after 4 seconds"),
+        ("deaf", "out of time"),
+    ],
 )
 def test_it_fails_after_two_tries_and_the_organiser_is_told(site, campaign, fault, reason):
     left, earlier = campaign.uploads_left(), len(told(site, "a scoring job failed"))

@@ -61,13 +61,15 @@ def test_a_job_is_finished_after_the_whole_server_is_killed(site, campaign):
     campaign.wait_for_board(held)
 
 
-def test_stopping_the_server_gives_the_job_back_and_costs_it_no_try(site, campaign):
-    submission = campaign.upload("stopped")
-    site.wait_for_start("stopped")
+@pytest.mark.parametrize("job", ["stopped", "stopped-in-callback"])
+def test_stopping_the_server_gives_the_job_back_and_costs_it_no_try(site, campaign, job):
+    submission = campaign.upload(job)
+    site.wait_for_start(job)
 
     assert site.stop() == 0
     assert campaign.entry(submission, "status, tries, lease") == ("queued", 0, None)
-    site.release("stopped")
+    assert "Exception ignored" not in site.log
+    site.release(job)
     site.start()
 
     campaign.assert_scored_once(submission)
