@@ -7,6 +7,7 @@ import secrets
 import signal
 import socket
 import sqlite3
+import ssl
 import subprocess
 import sys
 import textwrap
@@ -193,7 +194,11 @@ class Site:
 
     def client(self, token=None):
         headers = self.headers | ({"Authorization": f"Bearer {token}"} if token else {})
-        return httpx.Client(base_url=self.url, headers=headers, timeout=60, trust_env=False)
+        # A site speaks plain HTTP, and loading the certificates would cost more than the request.
+        nobody = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        return httpx.Client(
+            base_url=self.url, headers=headers, timeout=60, trust_env=False, verify=nobody
+        )
 
     def mtboard(self, *arguments, check=True, **environment):
         """Run another command against this site, running or not. Returns the finished process."""

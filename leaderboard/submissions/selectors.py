@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from uuid import UUID
 
-from django.db.models import Prefetch, QuerySet
+from django.db.models import Prefetch, QuerySet, prefetch_related_objects
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
@@ -17,6 +17,8 @@ from leaderboard.submissions.models import Entry, Result, Status, Submission
 from leaderboard.submissions.visibility import Sight, sight
 from leaderboard.teams.selectors import is_member
 from scoring.kinds.scorer import negative_correlation_note
+
+_OWNERS = ("phase__task__campaign", "team", "uploaded_by")
 
 OWN_DECIMALS = 3
 NOW_READ_DIFFERENTLY = (
@@ -60,20 +62,24 @@ class EntryView:
 
 def with_details(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
     """Load all that `entry_views` and a page need, in a fixed number of queries."""
-    entries = Entry.objects.select_related("test_set", "result", "public_result")
     return (
-        submissions.select_related("phase__task__campaign", "team", "uploaded_by")
-        .prefetch_related(Prefetch("entries", entries), "files")
+        submissions.select_related(*_OWNERS)
+        .prefetch_related(_prefetch_entries(), "files")
         # Imported submissions may share a time, and pages must not repeat or skip one.
         .order_by("-arrived_at", "pk")
     )
 
 
+def _prefetch_entries() -> "Prefetch[str]":
+    return Prefetch("entries", Entry.objects.select_related("test_set", "result", "public_result"))
+
+
 def submission_or_404(user: Viewer, submission_id: UUID) -> tuple[Submission, Sight]:
-    submission = get_object_or_404(with_details(Submission.objects.all()), pk=submission_id)
+    submission = get_object_or_404(Submission.objects.select_related(*_OWNERS), pk=submission_id)
     seen = sight(user, submission.phase, own_team=is_member(user, submission.team))
     if not seen.can_see_submission:
         raise Http404
+    prefetch_related_objects([submission], _prefetch_entries(), "files")
     return submission, seen
 
 
