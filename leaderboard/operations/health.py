@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError
+from django.db import DatabaseError, InterfaceError
 from django.db.models import Count, Min
 from django.utils import timezone
 
@@ -48,7 +48,7 @@ def report() -> dict[str, Any]:
     """The body of /healthz. "degraded" means that uploads are taken but may not be scored yet."""
     try:
         seen, database = dict(Heartbeat.objects.values_list("role", "seen_at")), "ok"
-    except (OperationalError, InterfaceError):
+    except (DatabaseError, InterfaceError):
         seen, database = {}, "down"
     broker = "down" if backlog("scoring") is None else "ok"
     workers = {role: _liveness(seen.get(role)) for role in ROLES}

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
 from django.utils import timezone
 
 from leaderboard.operations import health
@@ -37,6 +38,14 @@ def test_a_silent_worker_degrades_the_site_which_still_answers_200(client):
     assert not reply.json()["workers"]["scoring"]["alive"]
     assert call_command("health", "sweep") == "sweep: alive"
     with pytest.raises(CommandError, match="scoring: last seen 2"):
+        call_command("health", "scoring")
+
+
+def test_a_database_without_its_tables_is_given_as_the_cause():
+    with connection.cursor() as cursor:
+        cursor.execute(f"DROP TABLE {Heartbeat._meta.db_table}")
+
+    with pytest.raises(CommandError, match="database is down or not yet migrated"):
         call_command("health", "scoring")
 
 

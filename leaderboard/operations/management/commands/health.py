@@ -14,7 +14,10 @@ class Command(BaseCommand):
         parser.add_argument("part", choices=health.ROLES)
 
     def handle(self, part: str, **options: Any) -> str:
-        state = health.report()["workers"][part]
+        report = health.report()
+        if report["database"] == "down":
+            raise CommandError(f"{part}: unknown, as the database is down or not yet migrated")
+        state = report["workers"][part]
         if not state["alive"]:
             raise CommandError(f"{part}: last seen {state['last_seen'] or 'never'}")
         return f"{part}: alive"
