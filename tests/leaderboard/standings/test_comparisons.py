@@ -1,5 +1,6 @@
 """Each interval and p-value is computed once, and a board shows what is known meanwhile."""
 
+from collections import Counter
 from importlib import import_module
 from itertools import combinations
 
@@ -67,7 +68,7 @@ def test_a_new_entry_is_tested_against_the_others_and_nothing_else_is(work, comp
     work()
 
     couples = [("couple", frozenset((new, other))) for other in others]
-    assert sorted(computed, key=str) == sorted([("interval", new), *couples, "stability"], key=str)
+    assert Counter(computed) == Counter([("interval", new), *couples, "stability"])
 
 
 @pytest.mark.parametrize(("kind", "primary"), [("metrics", "spa"), ("sentence", "kendall")])
