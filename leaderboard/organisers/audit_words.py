@@ -12,6 +12,7 @@ from django.core.exceptions import FieldDoesNotExist
 
 from leaderboard.campaigns.audit import Action
 from leaderboard.campaigns.models import AuditEvent
+from leaderboard.campaigns.services import PHASE_FIELDS
 from leaderboard.core.times import format_time
 
 # A piece of a sentence: the key that it stands for, such as "object", or None, and its text.
@@ -95,6 +96,8 @@ def _word_settings(event: AuditEvent) -> str:
     if isinstance(settings, str):
         parts = _SETTING.split(settings)[1:]
         settings = dict(zip(parts[::2], parts[1::2], strict=True))
+    # PostgreSQL does not keep the order of JSON keys.
+    settings = {field: settings[field] for field in PHASE_FIELDS if field in settings} | settings
     return ", ".join(
         f"{_label(event, field)} {_word_value(event, field, value)}"
         for field, value in settings.items()
@@ -132,5 +135,5 @@ def _spell(value: object) -> str:
         case list():
             return ", ".join(map(_spell, value))
         case dict():
-            return ", ".join(f"{key} = {_spell(each)}" for key, each in value.items())
+            return ", ".join(f"{key} = {_spell(each)}" for key, each in sorted(value.items()))
     return str(value)

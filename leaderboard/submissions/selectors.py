@@ -9,7 +9,7 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 import scoring
-from leaderboard.campaigns.models import Phase
+from leaderboard.campaigns.models import Phase, Task
 from leaderboard.campaigns.permissions import Viewer
 from leaderboard.campaigns.secrecy import hides_manifest
 from leaderboard.submissions.eligibility import lacks_primary
@@ -87,6 +87,13 @@ def entry_views(submission: Submission, seen: Sight) -> list[EntryView]:
     return [_view(entry, submission.phase, seen) for entry in submission.entries.all()]
 
 
+def order_figures(result: Result, task: Task) -> dict[str, float]:
+    """The result's figures as tables list them. PostgreSQL does not keep the order of JSON keys."""
+    figures = result.scores["figures"]
+    names = (column.name for column in scoring.get_kind(task.kind).columns)
+    return {name: figures[name] for name in names if name in figures} | figures
+
+
 def segments_shown(phase: Phase, seen: Sight) -> Segments:
     if not phase.is_split:
         return Segments.ALL
@@ -108,7 +115,7 @@ def _view(entry: Entry, phase: Phase, seen: Sight) -> EntryView:
     is_current = entry.scoring_key == entry.test_set.scoring_key or not phase.is_split
     public = entry.public_result if seen.can_see_share_figures and is_current else None
     result = public if scored_on == Segments.PUBLIC else entry.result
-    scores = _figures(result, primary)
+    scores = _figures(result, phase.task)
     notes: tuple[str, ...] = tuple(result.scores["notes"]) if result else ()
     sees_all = seen.can_see_all_figures or scored_on == Segments.PUBLIC
     if not sees_all and scores and seen.can_see_primary_figure and primary in scores:
@@ -132,18 +139,18 @@ def _view(entry: Entry, phase: Phase, seen: Sight) -> EntryView:
         lacks_primary=lacks_primary(entry),
         scores=scores,
         scored_on=scored_on,
-        public_scores=_figures(public, primary),
+        public_scores=_figures(public, phase.task),
         decimals=4 if sees_all else OWN_DECIMALS,
         notes=notes,
         error=_error(entry, seen),
     )
 
 
-def _figures(result: Result | None, primary: str) -> dict[str, float] | None:
+def _figures(result: Result | None, task: Task) -> dict[str, float] | None:
     """A result stores single figures. A primary that is a mean of them is added here."""
     if result is None:
         return None
-    figures = result.scores["figures"]
+    figures, primary = order_figures(result, task), task.primary
     value = scoring.figure_value(primary, figures)
     return figures if value is None or primary in figures else {primary: value, **figures}
 

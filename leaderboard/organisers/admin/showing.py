@@ -13,6 +13,8 @@ from django.template.loader import render_to_string
 
 import scoring
 from leaderboard.core.times import mark_times, render_moment
+from leaderboard.submissions.models import Result
+from leaderboard.submissions.selectors import order_figures
 
 
 class ErrorsWithTimes(ErrorList):
@@ -51,8 +53,8 @@ def figure(value: float | None) -> str:
     return "–" if value is None else f"{value:.4f}"
 
 
-def figures_table(scores: Mapping[str, Any]) -> str:
-    figures = scores["figures"].items()
+def figures_table(result: Result) -> str:
+    figures = order_figures(result, result.entry.test_set.phase.task).items()
     return table(
         ["Figure", "Value"], [(scoring.get_figure(n).label, figure(v)) for n, v in figures]
     )

@@ -109,7 +109,7 @@ class EntryAdmin(CampaignPartAdmin):
         return ", ".join(name for name, marked in marks.items() if marked) or "-"
 
     def figures(self, entry: Entry) -> str:
-        return figures_table(entry.result.scores) if entry.result else "-"
+        return figures_table(entry.result) if entry.result else "-"
 
 
 class ParsedPredictionsAdmin(CampaignPartAdmin):
@@ -132,4 +132,4 @@ class ResultAdmin(CampaignPartAdmin):
     facts = ["entry", "gold", "figures", "created_at"]
 
     def figures(self, result: Result) -> str:
-        return figures_table(result.scores)
+        return figures_table(result)

@@ -40,7 +40,7 @@ class MqmWeightsField(forms.CharField):
     def prepare_value(self, value: Any) -> Any:
         if not isinstance(value, dict):
             return value
-        return "\n".join(f"{key} = {weight:.12g}" for key, weight in value.items())
+        return "\n".join(f"{key} = {weight:.12g}" for key, weight in sorted(value.items()))
 
     def clean(self, value: Any) -> dict[str, float]:
         weights: dict[str, float] = {}
