@@ -52,7 +52,7 @@ TRACEBACK = "Xylophone"
 NOISE = {"participant": 0.6, "rival": 1.1}
 SEED = {"participant": 1, "rival": 2}
 
-# Not the seconds of a time of day.
+# Not the seconds of a time of day. The digit comes first, so that the search can skip to one.
 NUMBER = re.compile(r"\d(?<![\d:.]\d)\.\d{3,}")
 
 

@@ -85,10 +85,10 @@ class Survey:
             allowed = may_see(role, self.world.policy)
             for request, after in self.walkers[role].walk(self._addresses(role)).items():
                 before = self.replies[role][request]
-                assert after.status == before.status, (role, request)
-                if PASSING.sub(b"", after.body) != PASSING.sub(b"", before.body):
-                    now = masked(after.body, secrets, allowed)
-                    assert now == masked(before.body, self.secrets, allowed), (role, request)
+                assert (after.status, masked(after.body, secrets, allowed)) == (
+                    before.status,
+                    masked(before.body, self.secrets, allowed),
+                ), (role, request)
 
     def _others(self):
         return [role for role in self.world.people if role not in ORGANISERS]
