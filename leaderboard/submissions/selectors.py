@@ -64,14 +64,15 @@ def with_details(submissions: QuerySet[Submission]) -> QuerySet[Submission]:
     """Load all that `entry_views` and a page need, in a fixed number of queries."""
     return (
         submissions.select_related(*_OWNERS)
-        .prefetch_related(_prefetch_entries(), "files")
+        .prefetch_related(*_list_prefetches())
         # Imported submissions may share a time, and pages must not repeat or skip one.
         .order_by("-arrived_at", "pk")
     )
 
 
-def _prefetch_entries() -> "Prefetch[str]":
-    return Prefetch("entries", Entry.objects.select_related("test_set", "result", "public_result"))
+def _list_prefetches() -> "list[Prefetch[str]]":
+    entries = Entry.objects.select_related("test_set", "result", "public_result")
+    return [Prefetch("entries", entries), Prefetch("files")]
 
 
 def submission_or_404(user: Viewer, submission_id: UUID) -> tuple[Submission, Sight]:
@@ -79,7 +80,7 @@ def submission_or_404(user: Viewer, submission_id: UUID) -> tuple[Submission, Si
     seen = sight(user, submission.phase, own_team=is_member(user, submission.team))
     if not seen.can_see_submission:
         raise Http404
-    prefetch_related_objects([submission], _prefetch_entries(), "files")
+    prefetch_related_objects([submission], *_list_prefetches())
     return submission, seen
 
 
