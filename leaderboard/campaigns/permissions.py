@@ -15,12 +15,12 @@ def is_organiser(user: Viewer, campaign: Campaign) -> bool:
     """Whether the user organises the campaign. Superusers do, and other staff do not."""
     if not isinstance(user, User) or not user.is_active or _is_previewing(user, campaign):
         return False
-    if user.is_superuser:
-        return True
-    # A request has its own user object, so this asks the database once a request.
-    if "_organises" not in user.__dict__:
-        user.__dict__["_organises"] = set(user.organised_campaigns.values_list("pk", flat=True))
-    return campaign.pk in user.__dict__["_organises"]
+    return user.is_superuser or campaign.pk in _organised_ids(user)
+
+
+def may_organise(user: Viewer) -> bool:
+    """Whether the user organises some campaign, or may create one."""
+    return may_create_campaigns(user) or (isinstance(user, User) and bool(_organised_ids(user)))
 
 
 def forget_roles(user: User) -> None:
@@ -45,6 +45,15 @@ def may_see_test_data(user: Viewer, phase: Phase) -> bool:
     """Whether the user may have inputs and samples: once the phase opens, or as an organiser."""
     is_early = phase.opens is not None and timezone.now() < phase.opens and not phase.has_ended
     return not is_early or is_organiser(user, phase.task.campaign)
+
+
+def _organised_ids(user: User) -> set[int]:
+    # A request has its own user object, so this asks the database once a request.
+    if "_organises" not in user.__dict__:
+        rows = Campaign.organisers.through.objects.filter(user=user.pk)
+        user.__dict__["_organises"] = set(rows.values_list("campaign", flat=True))
+    organised: set[int] = user.__dict__["_organises"]
+    return organised
 
 
 def _is_previewing(user: Viewer, campaign: Campaign) -> bool:

@@ -5,11 +5,12 @@ from typing import Any
 from django import template
 
 from leaderboard.campaigns.models import Phase
-from leaderboard.campaigns.permissions import is_organiser
+from leaderboard.campaigns.permissions import is_organiser, may_organise
 from leaderboard.campaigns.secrecy import count_segments
 
 register = template.Library()
 register.filter("count_segments", count_segments)
+register.filter("may_organise", may_organise)
 
 
 @register.inclusion_tag("campaigns/tabs.html", takes_context=True)

@@ -6,21 +6,11 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from leaderboard.campaigns.permissions import may_create_campaigns
+from leaderboard.campaigns.permissions import may_organise
 from leaderboard.campaigns.selectors import organised_campaigns
 from leaderboard.organisers.addresses import address_of
 from leaderboard.organisers.admin.base import ServiceAdmin
 from leaderboard.organisers.admin.filters import ByCampaign
-
-
-def organises(request: HttpRequest) -> bool:
-    """Whether the viewer organises a campaign or may create one. Cached on the request."""
-    if "organises" not in vars(request):
-        user = request.user
-        vars(request)["organises"] = (
-            may_create_campaigns(user) or organised_campaigns(user).exists()
-        )
-    return bool(vars(request)["organises"])
 
 
 class CampaignPartAdmin(ServiceAdmin):
@@ -40,7 +30,7 @@ class CampaignPartAdmin(ServiceAdmin):
         return [*by_campaign, *self.list_filter]
 
     def admits(self, request: HttpRequest) -> bool:
-        return organises(request)
+        return may_organise(request.user)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         own = {f"{self.to_campaign}__in": organised_campaigns(request.user).values("pk")}

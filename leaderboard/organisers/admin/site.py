@@ -13,8 +13,8 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.shortcuts import redirect
 
+from leaderboard.campaigns.permissions import may_organise
 from leaderboard.organisers.admin import accounts, data, setup, standings, submissions, teams
-from leaderboard.organisers.admin.scope import organises
 from leaderboard.organisers.staff import is_staff
 
 # In the order in which the panel lists them, which is that of a campaign's life.
@@ -68,7 +68,7 @@ class Panel(admin.AdminSite):
             self.register(apps.get_model(label), pages)
 
     def has_permission(self, request: HttpRequest) -> bool:
-        return request.user.is_active and (is_staff(request.user) or organises(request))
+        return request.user.is_active and (is_staff(request.user) or may_organise(request.user))
 
     def admin_view(self, view: Callable[..., Any], cacheable: bool = False) -> Any:
         guarded = super().admin_view(view, cacheable)

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 
 from leaderboard.accounts.api import TOKEN
 from leaderboard.accounts.models import User
-from leaderboard.campaigns.permissions import may_create_campaigns
+from leaderboard.campaigns.permissions import may_organise
 from leaderboard.core.http.api import refuse_token
 from leaderboard.core.http.failures import failure
 from leaderboard.core.http.middleware import View
@@ -40,7 +40,6 @@ def _turn_away(request: HttpRequest) -> HttpResponse | None:
 
 def _may_send_much(user: User) -> bool:
     return (
-        may_create_campaigns(user)
-        or user.organised_campaigns.exists()
+        may_organise(user)
         or Team.objects.filter(memberships__user=user, status=Team.Status.APPROVED).exists()
     )
