@@ -17,6 +17,9 @@ os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 
 from leaderboard.settings import *  # noqa: E402, F403
 
+if "DATABASE_URL" not in os.environ:
+    # One connection runs all the site's queries, and would prepare most of them again each time.
+    DATABASES["default"]["OPTIONS"]["cached_statements"] = 4000  # noqa: F405
 os.environ.pop("DATABASE_URL", None)
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # Or each new client lists all static files.
