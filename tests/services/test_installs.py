@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
+from importlib import metadata
 
 import numpy as np
 import pytest
@@ -26,6 +28,20 @@ def run(*command, cwd=None):
     return done.stdout
 
 
+def link_pinned_libraries(site_packages):
+    """Those of requirements.txt that are installed here, and so are compiled already.
+
+    The Makefile's pip finds them there. It would replace any other version, through the link.
+    """
+    pins = re.findall(r"^([\w.-]+)==([^\s;]+)", (ROOT / "requirements.txt").read_text(), re.M)
+    for name, version in pins:
+        for library in metadata.distributions(name=name):
+            tops = {file.parts[0] for file in library.files} - {"..", "__pycache__"}
+            for top in tops if library.version == version else ():
+                if not (site_packages / top).exists():
+                    (site_packages / top).symlink_to(library.locate_file(top))
+
+
 @pytest.fixture(scope="module")
 def clone(tmp_path_factory):
     """The working tree as a new repository, with what `make demo` installs."""
@@ -38,10 +54,8 @@ def clone(tmp_path_factory):
     author = ["-c", "user.name=tests", "-c", "user.email=tests@example.org"]
     for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message=Copy"]):
         run(git, *author, *arguments, cwd=folder)
-    # uv links the pinned libraries in seconds. The Makefile's pip then finds them there.
     run(sys.executable, "-m", "venv", folder / ".venv")
-    uv = [sys.executable, "-m", "uv", "pip", "install", "--python", folder / ".venv"]
-    run(*uv, "--requirements", folder / "requirements.txt")
+    link_pinned_libraries(*folder.glob(".venv/lib/*/site-packages"))
     run(program("make"), ".venv/.runs", f"PYTHON={sys.executable}", cwd=folder)
     return folder
 
