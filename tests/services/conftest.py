@@ -26,20 +26,27 @@ def redis():
         yield server
 
 
+@pytest.fixture(scope="module")
+def production(postgres, redis):
+    """Call it for the environment of a new site on PostgreSQL and Redis."""
+
+    def environment(template=MIGRATED):
+        return {"DATABASE_URL": postgres.new_database(template=template), "REDIS_URL": redis.url}
+
+    return environment
+
+
 def _environment(request, **database):
-    if request.param == "embedded":
-        return {}
-    postgres, redis = request.getfixturevalue("postgres"), request.getfixturevalue("redis")
-    return {"DATABASE_URL": postgres.new_database(**database), "REDIS_URL": redis.url}
+    return {} if request.param == "embedded" else request.getfixturevalue("production")(**database)
 
 
 @pytest.fixture(scope="module", params=SET_UPS)
 def set_up(request):
     """The environment of a new site, in each of the two set-ups."""
-    return _environment(request, template=MIGRATED)
+    return _environment(request)
 
 
 @pytest.fixture(params=SET_UPS)
 def empty_set_up(request):
     """The same, on a database that has no table."""
-    return _environment(request)
+    return _environment(request, template="template1")

@@ -10,7 +10,6 @@ import pytest
 from tests.factories import PASSWORD, synthetic_file
 from tests.live import sign_in, sql, wait_for
 from tests.quick_site import QuickSite
-from tests.services.servers import MIGRATED
 
 SET_UP = """
 from leaderboard.accounts.tokens import create_token
@@ -22,11 +21,9 @@ result = [create_token(make_participant(campaign, name), "tests") for name in ("
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory, postgres, redis):
-    set_up = {"DATABASE_URL": postgres.new_database(template=MIGRATED), "REDIS_URL": redis.url}
-    with QuickSite(
-        tmp_path_factory.mktemp("site"), **set_up, MTBOARD_UPLOADS_PER_MINUTE=0
-    ) as running:
+def site(tmp_path_factory, production):
+    folder = tmp_path_factory.mktemp("site")
+    with QuickSite(folder, **production(), MTBOARD_UPLOADS_PER_MINUTE=0) as running:
         yield running
 
 

@@ -7,15 +7,13 @@ import pytest
 
 from tests.live import wait_for
 from tests.services.campaign import PHASE, Campaign, FaultySite
-from tests.services.servers import MIGRATED
 
 BOARD = "/camp/sentence/test/en-de/"
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory, postgres, redis):
-    environment = {"DATABASE_URL": postgres.new_database(template=MIGRATED), "REDIS_URL": redis.url}
-    with FaultySite(tmp_path_factory.mktemp("site"), **environment) as running:
+def site(tmp_path_factory, production):
+    with FaultySite(tmp_path_factory.mktemp("site"), **production()) as running:
         yield running
 
 

@@ -5,7 +5,7 @@ import pytest
 from tests.live import sql, wait_for
 from tests.services.campaign import Campaign, FaultySite, running_together
 from tests.services.foreign import foreign_variables
-from tests.services.servers import MIGRATED, S3
+from tests.services.servers import S3
 
 # An upload of the same content comes while the sweep is deleting the file.
 SWEEP = """
@@ -57,10 +57,9 @@ def s3():
 
 
 @pytest.fixture(scope="module")
-def hosts(tmp_path_factory, s3, postgres, redis):
+def hosts(tmp_path_factory, s3, production):
     """A web server and two workers, each with a folder of its own and other programs' variables."""
-    shared = {**s3.environment, "DATABASE_URL": postgres.new_database(template=MIGRATED)}
-    shared["REDIS_URL"] = redis.url
+    shared = s3.environment | production()
     folder = tmp_path_factory.mktemp
     with foreign_variables() as foreign:
         shared |= foreign
